@@ -1,0 +1,1 @@
+"""Read, write, validate and convert biometric interchange records."""

@@ -1,0 +1,1 @@
+"""Face and fingerprint recognition over an encrypted store."""

@@ -1,0 +1,81 @@
+"""What every engine and search index offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from biokeep.engine.samples import FaceChoice, Modality, Sample, single_sample
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Quality:
+    """`score` runs from 0 to 100. Enrolment refuses a sample that is not `usable`, quoting `advice`."""
+
+    score: int
+    usable: bool = True
+    advice: tuple[str, ...] = ()
+
+
+class Index(ABC, Generic[T]):
+    """Templates in memory, under integer keys. Threads may share it, and searches run side by side."""
+
+    @abstractmethod
+    def add(self, key: int, template: T) -> None:
+        """Add a template under a key that is not in use."""
+
+    @abstractmethod
+    def add_dumped(self, keys: Sequence[int], dumped: Sequence[bytes]) -> None:
+        """Add many templates, as `Engine.dumps` wrote them."""
+
+    @abstractmethod
+    def remove(self, key: int) -> None:
+        """Overwrite the template at once. An unknown key is ignored."""
+
+    @abstractmethod
+    def search(self, template: T, k: int) -> list[tuple[int, float]]:
+        """The best `k` keys, best first, each with the score that `Engine.compare` gives."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+
+class Engine(ABC, Generic[T]):
+    """Turns samples into templates, and pairs of templates into scores. Threads may share it.
+
+    A score is -log10 of the estimated chance that two different people match this well.
+    """
+
+    name: str
+    version: str
+    modality: Modality
+
+    def extract(self, data: bytes, dpi: int | None = None, face_choice: FaceChoice | None = None) -> T:
+        """The template of a picture, or of a standard record that holds one sample."""
+        return self.extract_sample(single_sample(data, self.modality, dpi, face_choice))
+
+    @abstractmethod
+    def extract_sample(self, sample: Sample) -> T: ...
+
+    @abstractmethod
+    def quality(self, template: T) -> Quality: ...
+
+    @abstractmethod
+    def compare(self, a: T, b: T) -> float:
+        """The score of probe `a` against reference `b`: at least 0."""
+
+    @abstractmethod
+    def index(self) -> Index[T]: ...
+
+    @abstractmethod
+    def dumps(self, template: T) -> bytes:
+        """The stored form. Its first byte is a format version."""
+
+    @abstractmethod
+    def loads(self, dumped: bytes) -> T: ...
+
+    @abstractmethod
+    def warm(self) -> None:
+        """Compile networks and kernels, so that the first request is as quick as the rest."""

@@ -1,0 +1,21 @@
+"""Where an installation keeps its files."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def data_folder() -> Path:
+    home = os.environ.get("BIOKEEP_HOME")
+    return Path(home, "data") if home else platformdirs.user_data_path("biokeep") / "data"
+
+
+def keys_folder() -> Path:
+    home = os.environ.get("BIOKEEP_HOME")
+    return Path(home, "keys") if home else platformdirs.user_config_path("biokeep") / "keys"
+
+
+def models_folder() -> Path:
+    named = os.environ.get("BIOKEEP_MODELS")
+    return Path(named) if named else data_folder().parent / "models"
