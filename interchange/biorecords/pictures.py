@@ -1,0 +1,258 @@
+"""Encoded pictures, told apart by content. Pillow is imported only when it is needed."""
+
+import io
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from biorecords.errors import RecordError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Pixels = NDArray[np.uint8]
+Mode = Literal["L", "RGB"]
+
+MAX_PIXELS = 70_000_000
+# Wavelet codecs take some ten times longer per pixel.
+MAX_WAVELET_PIXELS = 25_000_000
+_WSQ_RATIO = 12
+
+
+class PictureCodec(StrEnum):
+    JPEG = "jpeg"
+    JPEG2000 = "jpeg2000"
+    PNG = "png"
+    WSQ = "wsq"
+    BMP = "bmp"
+    TIFF = "tiff"
+    WEBP = "webp"
+    PNM = "pnm"
+    HEIC = "heic"
+    GIF = "gif"
+
+
+class PictureError(RecordError):
+    """A picture cannot be read. `code` is stable."""
+
+    def __init__(self, message: str, code: str = "damaged_picture") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+@dataclass(frozen=True)
+class PictureInfo:
+    """What the header says, before any EXIF rotation. Only WSQ has a `dpi` that can be trusted."""
+
+    codec: PictureCodec
+    width: int
+    height: int
+    grey: bool
+    bits: int
+    lossless: bool
+    dpi: int | None = None
+
+
+_SIGNATURES = {
+    PictureCodec.JPEG: rb"\xff\xd8\xff",
+    PictureCodec.JPEG2000: rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
+    PictureCodec.PNG: rb"\x89PNG",
+    PictureCodec.WSQ: rb"\xff\xa0\xff",
+    PictureCodec.BMP: rb"BM.{13}\0\0\0",
+    PictureCodec.TIFF: rb"II[*+]\0|MM\0[*+]",
+    PictureCodec.WEBP: rb"RIFF....WEBP",
+    PictureCodec.PNM: rb"P[1-6]\s",
+    PictureCodec.HEIC: rb"....ftyp(?:hei[cxms]|hev[cxms]|mif1|msf1)",
+    PictureCodec.GIF: rb"GIF8[79]a",
+}
+_PILLOW_NAMES = {PictureCodec.PNM: "PPM", PictureCodec.HEIC: "HEIF"}
+
+
+def sniff(data: bytes) -> PictureCodec | None:
+    return next((codec for codec, mark in _SIGNATURES.items() if re.match(mark, data, re.DOTALL)), None)
+
+
+def probe(data: bytes) -> PictureInfo:
+    """Read the header alone."""
+    codec = _codec_of(data)
+    if codec is PictureCodec.WSQ:
+        return _probe_wsq(data)
+    with _opened(data, codec) as image:
+        if codec is PictureCodec.JPEG2000:
+            lossless = _has_reversible_wavelet(data)
+        else:
+            lossless = codec not in (PictureCodec.JPEG, PictureCodec.WEBP, PictureCodec.HEIC)
+        deep = _is_deep(image)
+        grey = deep or image.mode in ("1", "L", "LA")
+        return PictureInfo(codec, image.width, image.height, grey, 16 if deep else 8, lossless)
+
+
+def decode(data: bytes, mode: Mode, *, upright: bool = True, at_least: int | None = None) -> Pixels:
+    """Eight-bit pixels, rows first.
+
+    `upright` applies the EXIF orientation. With `at_least`, a JPEG may come out reduced, down to that
+    many pixels on its longer side.
+    """
+    codec = _codec_of(data)
+    if codec is PictureCodec.WSQ:
+        grey = _decode_wsq(data)
+        return grey if mode == "L" else np.repeat(grey[..., None], 3, axis=2)
+    from PIL import ImageOps
+
+    with _opened(data, codec) as image:
+        _check_size(codec, *image.size)
+        if at_least:
+            shrink = max(max(image.size) / at_least, 1)
+            image.draft(None, (max(int(image.width / shrink), 1), max(int(image.height / shrink), 1)))
+        image.load()
+        if upright:
+            ImageOps.exif_transpose(image, in_place=True)
+        flat = _to_eight_bits(image) if _is_deep(image) else _on_white(image)
+        return np.array(flat if flat.mode == mode else flat.convert(mode))
+
+
+def encode(pixels: Pixels, codec: PictureCodec) -> bytes:
+    """JPEG is written at quality 95 and WSQ at 12:1. The other codecs lose nothing."""
+    if codec is PictureCodec.WSQ:
+        return _encode_wsq(pixels)
+    from PIL import Image
+
+    options = {"quality": 95} if codec is PictureCodec.JPEG else {"lossless": True}
+    output = io.BytesIO()
+    Image.fromarray(pixels).save(output, _pillow_name(codec), **options)
+    return output.getvalue()
+
+
+def _codec_of(data: bytes) -> PictureCodec:
+    codec = sniff(data)
+    if codec is None:
+        cause = "the file is not a picture in a known format" if data else "the file is empty"
+        raise PictureError(
+            f"{cause}; send JPEG, PNG, BMP, TIFF, WebP, JPEG 2000, PGM, WSQ or HEIC", "unknown_format"
+        )
+    return codec
+
+
+def _pillow_name(codec: PictureCodec) -> str:
+    if codec is PictureCodec.HEIC:
+        try:
+            import pillow_heif
+        except ImportError:
+            raise PictureError(
+                "HEIC pictures need biokeep's `heic` extra; install it, or send JPEG", "heic_not_installed"
+            ) from None
+        pillow_heif.register_heif_opener()  # type: ignore[attr-defined, no-untyped-call, unused-ignore]
+    return _PILLOW_NAMES.get(codec, codec.name)
+
+
+@contextmanager
+def _opened(data: bytes, codec: PictureCodec) -> Iterator["Image"]:
+    from PIL import Image
+
+    name = _pillow_name(codec)
+    try:
+        with Image.open(io.BytesIO(data), formats=[name]) as image:
+            yield image
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise PictureError(f"the picture has more than {MAX_PIXELS:,} pixels", "picture_too_large") from None
+    except (PictureError, MemoryError):
+        raise
+    except Exception:  # Pillow's plugins raise many kinds, and their messages can quote the input.
+        raise _damaged(codec) from None
+
+
+def _damaged(codec: PictureCodec) -> PictureError:
+    return PictureError(f"the {codec.name} picture is truncated or damaged")
+
+
+def _check_size(codec: PictureCodec, width: int, height: int) -> None:
+    limit = MAX_WAVELET_PIXELS if codec in (PictureCodec.JPEG2000, PictureCodec.WSQ) else MAX_PIXELS
+    if width * height > limit:
+        raise PictureError(
+            f"the picture has {width}x{height} pixels; the limit for {codec.name} is {limit:,}",
+            "picture_too_large",
+        )
+
+
+def _is_deep(image: "Image") -> bool:
+    return image.mode.startswith(("I", "F"))
+
+
+def _to_eight_bits(image: "Image") -> "Image":
+    from PIL import Image
+
+    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0).clip(0)
+    # Scanners store 10 or 12 bits in 16 without saying so; take the depth from the brightest pixel.
+    peak = float(values.max())
+    white = 1 if peak <= 1 else (1 << max(int(peak).bit_length() + 1 & ~1, 8)) - 1
+    return Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
+
+
+def _on_white(image: "Image") -> "Image":
+    from PIL import Image
+
+    if not image.has_transparency_data:
+        return image
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+
+
+def _has_reversible_wavelet(data: bytes) -> bool:
+    coding_style = data.find(b"\xff\x52", data.find(b"\xff\x4f\xff\x51"))
+    return coding_style >= 0 and data[coding_style + 13 : coding_style + 14] == b"\x01"
+
+
+def _probe_wsq(data: bytes) -> PictureInfo:
+    offset, size, dpi = 2, None, None
+    try:
+        # Segments come in any order before the first block of coefficients.
+        while (segment := struct.unpack_from(">HH", data, offset))[0] != 0xFFA3:
+            marker, length = segment
+            if not 0xFFA2 <= marker <= 0xFFA8 or (marker == 0xFFA2 and size):
+                raise _damaged(PictureCodec.WSQ)
+            if marker == 0xFFA2:
+                size = struct.unpack_from(">HH", data, offset + 6)
+            elif marker == 0xFFA8 and (
+                ppi := re.search(rb"\bPPI (\d{1,5})", data[offset : offset + 2 + length])
+            ):
+                dpi = int(ppi[1]) or None
+            offset += 2 + length
+    except struct.error:
+        raise _damaged(PictureCodec.WSQ) from None
+    if size is None or 0 in size:
+        raise _damaged(PictureCodec.WSQ)
+    return PictureInfo(PictureCodec.WSQ, size[1], size[0], grey=True, bits=8, lossless=False, dpi=dpi)
+
+
+def _wsq_cpu_limit_s(width: int, height: int) -> float:
+    return 0.4 + width * height * 2e-7
+
+
+def _decode_wsq(data: bytes) -> Pixels:
+    from biorecords import wsq_worker
+
+    info = _probe_wsq(data)
+    _check_size(info.codec, info.width, info.height)
+    result = wsq_worker.call("decompress", _wsq_cpu_limit_s(info.width, info.height), bytes(data))
+    if result is None or len(result[0]) != info.width * info.height:
+        raise _damaged(info.codec)
+    return np.frombuffer(result[0], np.uint8).reshape(info.height, info.width).copy()
+
+
+def _encode_wsq(pixels: Pixels) -> bytes:
+    from biorecords import wsq_worker
+
+    height, width = pixels.shape[:2]
+    limit_s = _wsq_cpu_limit_s(width, height)
+    encoded = pixels.ndim == 2 and wsq_worker.call(
+        "compress", limit_s, pixels.tobytes(), height, width, _WSQ_RATIO
+    )
+    if not encoded:
+        raise PictureError(f"WSQ cannot hold this {width}x{height} picture; it must be grey, and not tiny")
+    return bytes(encoded)

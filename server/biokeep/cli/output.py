@@ -1,0 +1,26 @@
+"""Results on standard output, progress on standard error."""
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+import click
+
+T = TypeVar("T")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def emit(as_json: bool, document: object, text: str) -> None:
+    click.echo(json.dumps(document, indent=2, default=str) if as_json else text)
+
+
+def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+    if not sys.stderr.isatty():
+        click.echo(f"{description}...", err=True)
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, description, total=total, console=Console(stderr=True), transient=True)
