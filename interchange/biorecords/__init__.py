@@ -1,1 +1,65 @@
 """Read, write, validate and convert biometric interchange records."""
+
+from biorecords.errors import ConversionError, RecordError, UnknownFormatError, UnsupportedFormatError
+from biorecords.model.base import (
+    AnyRecord,
+    CaptureTime,
+    Certification,
+    Loss,
+    OpaqueArea,
+    PlainRecord,
+    Quality,
+    Record,
+    Representation,
+    Unreadable,
+    Wrapper,
+)
+from biorecords.model.codes import Compression, FaceImageType, Impression, Kind, MinutiaKind, Position
+from biorecords.model.images import (
+    FaceImage,
+    FaceRecord,
+    FingerImage,
+    FingerImageRecord,
+    ImageRepresentation,
+    IrisImage,
+    IrisRecord,
+    Landmark,
+)
+from biorecords.model.minutiae import NO_QUALITY, FingerMinutiae, Minutia, Minutiae, MinutiaeRecord
+
+__all__ = [
+    "NO_QUALITY",
+    "AnyRecord",
+    "CaptureTime",
+    "Certification",
+    "Compression",
+    "ConversionError",
+    "FaceImage",
+    "FaceImageType",
+    "FaceRecord",
+    "FingerImage",
+    "FingerImageRecord",
+    "FingerMinutiae",
+    "ImageRepresentation",
+    "Impression",
+    "IrisImage",
+    "IrisRecord",
+    "Kind",
+    "Landmark",
+    "Loss",
+    "Minutia",
+    "MinutiaKind",
+    "Minutiae",
+    "MinutiaeRecord",
+    "OpaqueArea",
+    "PlainRecord",
+    "Position",
+    "Quality",
+    "Record",
+    "RecordError",
+    "Representation",
+    "UnknownFormatError",
+    "Unreadable",
+    "UnsupportedFormatError",
+    "Wrapper",
+]
