@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from biokeep.engine.samples import FaceChoice, Modality, Sample, single_sample
 
 T = TypeVar("T")
@@ -65,6 +68,11 @@ class Engine(ABC, Generic[T]):
     @abstractmethod
     def compare(self, a: T, b: T) -> float:
         """The score of probe `a` against reference `b`: at least 0."""
+
+    def compare_matrix(self, probes: Sequence[T], references: Sequence[T]) -> NDArray[np.float64]:
+        """`compare` for every probe (row) and reference (column)."""
+        rows = [[self.compare(a, b) for b in references] for a in probes]
+        return np.array(rows, dtype=np.float64).reshape(len(probes), len(references))
 
     @abstractmethod
     def index(self) -> Index[T]: ...
