@@ -1,0 +1,38 @@
+"""From a face's landmarks to a unit vector."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from biokeep.engine.errors import SampleError
+from biokeep.engine.face.geometry import Floats, Frame, Points, as_points
+from biokeep.engine.face.photo import Photo
+from biorecords.pictures import Pixels
+
+# Where ArcFace and its relatives, SFace among them, expect the landmarks on 112x112 pixels.
+ARCFACE_SIDE = 112
+ARCFACE_LAYOUT = as_points([[38.8, 52.2], [74.0, 52.0], [56.5, 72.2], [42.0, 92.9], [71.2, 92.7]])
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """`network` takes one aligned face of `side` pixels. A `mirrored` one sees it both ways round."""
+
+    network: Callable[[Pixels], list[Floats]]
+    side: int
+    layout: Points
+    dimensions: int
+    mirrored: bool = False
+
+    def chip(self, photo: Photo, landmarks: Points) -> Pixels:
+        return photo.cut(Frame.fitted(self.layout, landmarks), self.side, self.side)
+
+    def embed(self, chip: Pixels) -> Floats:
+        views = [chip, np.asarray(cv2.flip(chip, 1), np.uint8)] if self.mirrored else [chip]
+        total: Floats = np.sum([self.network(view[None])[0].ravel() for view in views], axis=0)
+        length = np.linalg.norm(total)
+        if not 0 < length < np.inf:
+            raise SampleError("no_embedding", "the face model gave no usable result for this picture")
+        return total / length

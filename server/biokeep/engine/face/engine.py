@@ -1,0 +1,118 @@
+"""Detect, align, embed, compare."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from biokeep.engine.base import Engine, Quality
+from biokeep.engine.calibration import Calibration
+from biokeep.engine.face import quality
+from biokeep.engine.face.embedder import Embedder
+from biokeep.engine.face.finder import Detector, choose, find_all, find_one
+from biokeep.engine.face.geometry import LANDMARKS, MarkedFace
+from biokeep.engine.face.index import FaceIndex, warm_kernels
+from biokeep.engine.face.measures import measure
+from biokeep.engine.face.photo import Photo
+from biokeep.engine.face.template import FaceTemplate, TemplateFormat, similarities, whole
+from biokeep.engine.samples import Modality, Sample
+
+
+class FaceEngine(Engine[FaceTemplate]):
+    modality = Modality.FACE
+    # Only a user's own model has its calibration in a file that `biokeep evaluate` writes.
+    calibration_file: Path | None = None
+
+    def __init__(
+        self, name: str, version: str, detector: Detector, embedder: Embedder, calibration: Calibration | None
+    ) -> None:
+        self.name = name
+        self.version = version
+        self.detector = detector
+        self.embedder = embedder
+        self._calibration = calibration
+        self._format = TemplateFormat(version, embedder.dimensions)
+
+    @property
+    def calibration(self) -> Calibration:
+        assert self._calibration is not None
+        return self._calibration
+
+    def extract_sample(self, sample: Sample) -> FaceTemplate:
+        photo = Photo(sample)
+        landmarks = find_one(self.detector, photo, sample.face_choice).landmarks
+        vector = whole(self.embedder.embed(self.embedder.chip(photo, landmarks)))
+        return FaceTemplate(vector, landmarks, measure(photo, landmarks))
+
+    def detect(self, sample: Sample) -> dict[str, Any]:
+        """Every face, largest first, ready for JSON. Positions are pixels of the upright picture."""
+        photo = Photo(sample)
+        faces = find_all(self.detector, photo)
+        chosen = choose(faces, photo, sample.face_choice) if faces else None
+        return {
+            "width": photo.width,
+            "height": photo.height,
+            "faces": [_describe(photo, face) | {"chosen": face is chosen} for face in faces],
+        }
+
+    def quality(self, template: FaceTemplate) -> Quality:
+        return quality.overall(template.measures)
+
+    def compare(self, a: FaceTemplate, b: FaceTemplate) -> float:
+        return self.calibration.score(float(similarities(a.vector, b.vector)))
+
+    def compare_matrix(
+        self, probes: Sequence[FaceTemplate], references: Sequence[FaceTemplate]
+    ) -> NDArray[np.float64]:
+        return self.calibration.score_all(self._similarities(probes, references))
+
+    def similarity_matrix(
+        self, probes: Sequence[FaceTemplate], references: Sequence[FaceTemplate]
+    ) -> NDArray[np.float32]:
+        return self._similarities(probes, references).astype(np.float32)
+
+    def index(self) -> FaceIndex:
+        return FaceIndex(self._format, self.calibration)
+
+    def dumps(self, template: FaceTemplate) -> bytes:
+        return self._format.dumps(template)
+
+    def loads(self, dumped: bytes) -> FaceTemplate:
+        return self._format.loads(dumped)
+
+    def warm(self) -> None:
+        self.index()
+        warm_kernels()
+        self.detector.warm()
+        self.embedder.network(np.zeros((1, self.embedder.side, self.embedder.side, 3), np.uint8))
+
+    def _similarities(
+        self, probes: Sequence[FaceTemplate], references: Sequence[FaceTemplate]
+    ) -> NDArray[np.float64]:
+        rows, columns = (
+            np.array([each.vector for each in side], np.int16).reshape(-1, self.embedder.dimensions)
+            for side in (probes, references)
+        )
+        return similarities(rows, columns)
+
+
+def _describe(photo: Photo, face: MarkedFace) -> dict[str, Any]:
+    measures = measure(photo, face.landmarks)
+    components = {mark.name: mark._asdict() for mark in quality.marks(measures)}
+    for component in components.values():
+        del component["name"]
+    summary = quality.overall(measures)
+    return {
+        "box": face.box(photo.width, photo.height),
+        "confidence": round(face.confidence, 3),
+        "rotation": 90 * face.quarter_turns,
+        "landmarks": {
+            name: {"x": round(point.real, 1), "y": round(point.imag, 1)}
+            for name, point in zip(LANDMARKS, face.landmarks.tolist(), strict=True)
+        },
+        "pose": {angle: round(getattr(measures, angle)) for angle in ("yaw", "pitch", "roll")},
+        "quality": asdict(summary) | {"advice": list(summary.advice), "components": components},
+    }

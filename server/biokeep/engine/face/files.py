@@ -1,0 +1,142 @@
+"""The model files of `sface`: where they are, and how they get there."""
+
+import hashlib
+import http.client
+import os
+import queue
+import tempfile
+import threading
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from biokeep.engine.errors import EngineUnavailableError
+from biokeep.settings import models_folder
+
+DEFAULT_HUB = "https://huggingface.co"
+# How long an engine waits for a download by itself; `biokeep models install` is more patient.
+AUTOMATIC_WAIT_S = 5.0
+SILENCE_S = 15.0
+# After a failure, requests are refused at once for this long instead of each waiting in turn.
+RETRY_AFTER_S = 60.0
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    repository: str
+    name: str
+    size: int
+    sha256: str
+
+    @property
+    def url(self) -> str:
+        hub = os.environ.get("HF_ENDPOINT") or DEFAULT_HUB
+        return f"{hub.rstrip('/')}/{self.repository}/resolve/main/{self.name}"
+
+    def is_(self, data: bytes) -> bool:
+        return hashlib.sha256(data).hexdigest() == self.sha256
+
+    def find(self, under: Path | None = None) -> Path | None:
+        """An intact copy at any depth. One that is damaged counts as missing."""
+        return next((path for path in self._named(under) if self.is_(path.read_bytes())), None)
+
+    def _named(self, under: Path | None) -> Iterator[Path]:
+        for folder, _, names in os.walk(under or models_folder(), followlinks=True):
+            path = Path(folder, self.name)
+            if self.name in names and path.is_file() and path.stat().st_size == self.size:
+                yield path
+
+
+YUNET = ModelFile(
+    "opencv/face_detection_yunet",
+    "face_detection_yunet_2023mar.onnx",
+    232_589,
+    "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+)
+SFACE = ModelFile(
+    "opencv/face_recognition_sface",
+    "face_recognition_sface_2021dec_int8bq.onnx",
+    10_667_852,
+    "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+)
+SFACE_FILES = (YUNET, SFACE)
+
+_attempts: dict[tuple[str, Path], tuple[float, str]] = {}
+
+
+def is_offline() -> bool:
+    return os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
+
+
+def obtain(*files: ModelFile) -> list[Path]:
+    """The files' paths, after one short attempt to download those that are missing."""
+    deadline = time.monotonic() + AUTOMATIC_WAIT_S
+    return [file.find() or _download_by(file, deadline) for file in files]
+
+
+def download(file: ModelFile, folder: Path) -> Path:
+    if is_offline():
+        raise _unavailable(file, "HF_HUB_OFFLINE forbids downloading it")
+    try:
+        with urllib.request.urlopen(file.url, timeout=SILENCE_S) as response:
+            data = response.read(file.size + 1)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        if isinstance(error, urllib.error.HTTPError):
+            error.close()
+        raise _unavailable(file, f"the download failed ({error})") from None
+    if not file.is_(data):
+        raise _unavailable(file, "the download did not have the expected SHA-256")
+    return save(folder / file.name, data)
+
+
+def save(path: Path, data: bytes) -> Path:
+    """Whole or not at all, since other processes may be looking for it."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            partial = Path(scratch, "partial")
+            partial.write_bytes(data)
+            return partial.replace(path)
+    except OSError as error:
+        raise EngineUnavailableError(
+            "engine_unavailable",
+            f"cannot write to {path.parent} ({error.strerror}); point BIOKEEP_MODELS at a folder that "
+            "you may write to, and run `biokeep models install`",
+        ) from None
+
+
+def _download_by(file: ModelFile, deadline: float) -> Path:
+    """A slow download carries on in the background, and a later call finds its file."""
+    folder = models_folder()
+    retry_at, message = _attempts.get((file.url, folder), (0.0, ""))
+    if time.monotonic() < retry_at:
+        raise EngineUnavailableError("engine_unavailable", message)
+    outcomes: queue.SimpleQueue[Path | EngineUnavailableError] = queue.SimpleQueue()
+
+    def attempt() -> None:
+        try:
+            outcomes.put(download(file, folder))
+        except EngineUnavailableError as error:
+            outcomes.put(error)
+
+    threading.Thread(target=attempt, name="model download", daemon=True).start()
+    try:
+        outcome = outcomes.get(timeout=max(deadline - time.monotonic(), 0))
+    except queue.Empty:
+        outcome = _unavailable(file, f"the download took over {AUTOMATIC_WAIT_S:g} seconds")
+    if isinstance(outcome, Path):
+        return outcome
+    if not is_offline():
+        _attempts[file.url, folder] = (time.monotonic() + RETRY_AFTER_S, str(outcome))
+    raise outcome
+
+
+def _unavailable(file: ModelFile, cause: str) -> EngineUnavailableError:
+    return EngineUnavailableError(
+        "engine_unavailable",
+        f"the models folder has no intact {file.name}, and {cause}; run `biokeep models install`, "
+        "or `biokeep models install PATH` with a folder that holds the file",
+    )

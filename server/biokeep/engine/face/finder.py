@@ -1,0 +1,204 @@
+"""Finds faces from coarse to fine, and stops as soon as a smaller face could not change the answer."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from biokeep.engine.errors import SampleError
+from biokeep.engine.face.geometry import Face, Floats, Frame, MarkedFace, across_of
+from biokeep.engine.face.photo import Photo
+from biokeep.engine.samples import FaceChoice
+from biorecords.pictures import Pixels
+
+# The largest face is taken when the next has under this share of its area.
+RIVAL_AREA = 0.5
+# First guesses at a face's size are rough, so the search goes on to faces this much smaller than a rival.
+SIZE_DOUBT = 0.75
+MOST_FACES = 100
+# Larger pictures are scanned at half size at most, which still finds every face large enough to match.
+FULL_SCAN_PIXELS = 1_000_000
+TILE = 640
+TILE_OVERLAP = 64
+BLANK_RANGE = 8
+
+# Given the faces found so far, the size below which no other face matters.
+Floor = Callable[[Sequence[MarkedFace]], float]
+
+
+class Detector(ABC):
+    """A quick scan for likely faces, and a close look at each."""
+
+    # `scan` finds faces from this many pixels up to at least twice that.
+    smallest: int
+    # It finds a face that fills the picture once the picture's shorter side is down to this.
+    coarsest_side: int
+    # `examine` takes a square of `chip_side` pixels, in which the face has about `chip_face_size`.
+    chip_side: int
+    chip_face_size: float
+    # Confidence that makes a face, and confidence that a face turned on its side never reaches.
+    accepted: float
+    surely_upright: float
+
+    @abstractmethod
+    def scan(self, pixels: Pixels) -> list[Face]: ...
+
+    @abstractmethod
+    def examine(self, chip: Pixels) -> MarkedFace: ...
+
+    def warm(self) -> None:
+        chip = np.zeros((self.chip_side, self.chip_side, 3), np.uint8)
+        self.scan(chip)
+        self.examine(chip)
+
+
+def find_all(detector: Detector, photo: Photo) -> list[MarkedFace]:
+    """The `MOST_FACES` largest faces, largest first."""
+    return _Search(detector, photo, lambda faces: 0).run()
+
+
+def find_one(detector: Detector, photo: Photo, choice: FaceChoice | None) -> MarkedFace:
+    """The face that the picture is of."""
+
+    def floor(faces: Sequence[MarkedFace]) -> float:
+        if choice == "center":
+            faces = [face for face in faces if face.covers(photo.centre)]
+        return max((face.size for face in faces), default=0) * math.sqrt(RIVAL_AREA) * SIZE_DOUBT
+
+    faces = _Search(detector, photo, floor).run()
+    if not faces:
+        raise _no_face(photo)
+    face = choose(faces, photo, choice)
+    if face is None:
+        raise SampleError(
+            "several_faces",
+            "the picture shows several faces of similar size; send one face, "
+            "or set face_choice to center or largest",
+            boxes=[face.box(photo.width, photo.height) for face in faces],
+        )
+    return face
+
+
+def choose(faces: Sequence[MarkedFace], photo: Photo, choice: FaceChoice | None) -> MarkedFace | None:
+    """`faces` come largest first. None means that the picture is ambiguous."""
+    if choice == "center":
+        return min(faces, key=lambda face: abs(face.centre - photo.centre))
+    if choice == "largest" or len(faces) == 1 or faces[1].size ** 2 < RIVAL_AREA * faces[0].size ** 2:
+        return faces[0]
+    return None
+
+
+def _no_face(photo: Photo) -> SampleError:
+    reduced = photo.level(max(min(photo.width, photo.height) // 256, 1).bit_length() - 1)
+    if np.ptp(reduced, axis=(0, 1)).max() < BLANK_RANGE:
+        return SampleError("blank_picture", "the picture is blank; check the camera and the light")
+    return SampleError("no_face", "no face was found in the picture")
+
+
+class _Search:
+    def __init__(self, detector: Detector, photo: Photo, floor: Floor) -> None:
+        self._detector = detector
+        self._photo = photo
+        self._floor = floor
+        self._faces: list[MarkedFace] = []
+
+    def run(self) -> list[MarkedFace]:
+        self._descend([0])
+        if not self._faces:
+            self._descend([1, 3, 2])
+        elif turns := self._faces[0].quarter_turns:
+            # An upright scan stumbles on some sideways faces, and would miss their neighbours.
+            self._descend([turns])
+        return self._faces
+
+    def _descend(self, quarter_turns: Sequence[int]) -> None:
+        photo, detector = self._photo, self._detector
+        finest = int(photo.width * photo.height > FULL_SCAN_PIXELS)
+        coarsest = math.ceil(math.log2(min(photo.width, photo.height) / detector.coarsest_side))
+        for level in range(max(coarsest, finest), finest - 1, -1):
+            guesses = [guess for turns in quarter_turns for guess in self._scan(level, turns)]
+            self._confirm(guesses)
+            if len(self._faces) >= MOST_FACES or detector.smallest * 2**level <= self._floor(self._faces):
+                break
+
+    def _scan(self, level: int, quarter_turns: int) -> Iterator[Face]:
+        pixels = self._photo.level(level)
+        if min(pixels.shape[:2]) < self._detector.smallest / 2:
+            return
+        turn, scale = 1j**quarter_turns, 2**level
+        for top in _tile_starts(pixels.shape[0]):
+            for left in _tile_starts(pixels.shape[1]):
+                tile = pixels[top : top + TILE, left : left + TILE]
+                upright = _turned(tile, quarter_turns)
+                for face in self._detector.scan(upright):
+                    in_tile = (face.centre - _middle(upright)) * turn + _middle(tile)
+                    centre = (in_tile + complex(left, top)) * scale
+                    yield Face(
+                        centre, face.width * scale, face.height * scale, face.confidence, face.across * turn
+                    )
+
+    def _confirm(self, guesses: list[Face]) -> None:
+        guesses.sort(key=lambda guess: -guess.confidence)
+        for guess in guesses[: 4 * MOST_FACES]:
+            if guess.size < self._floor(self._faces) or self._is_known(guess):
+                continue
+            face = self._look(guess)
+            if face.confidence < self._detector.surely_upright:
+                others = [self._look(replace(guess, across=guess.across * 1j**n)) for n in (1, 2, 3)]
+                best = max(others, key=lambda other: other.confidence)
+                if _doubt(best) < _doubt(face) / 1.5:
+                    face = best
+            if face.confidence >= self._detector.accepted * 0.8:
+                face = self._look(face)
+            if face.confidence >= self._detector.accepted and not self._is_known(face):
+                self._faces.append(face)
+        self._faces.sort(key=lambda face: -face.size)
+        del self._faces[MOST_FACES:]
+
+    def _is_known(self, guess: Face) -> bool:
+        return any(guess.is_same_as(face) for face in self._faces)
+
+    def _look(self, guess: Face) -> MarkedFace:
+        """Examine the face upright and at one size, so that its landmarks depend on neither."""
+        side = self._detector.chip_side
+        scale = guess.size / self._detector.chip_face_size
+        step = guess.across * scale
+        frame = Frame(step, guess.centre - step * complex(side, side) / 2)
+        seen = self._detector.examine(self._photo.cut(frame, side, side))
+        landmarks = frame.to_picture(seen.landmarks)
+        return MarkedFace(
+            step * seen.centre + frame.origin,
+            seen.width * scale,
+            seen.height * scale,
+            seen.confidence,
+            across_of(landmarks),
+            landmarks=landmarks,
+        )
+
+
+def _doubt(face: Face) -> float:
+    return 1 - face.confidence
+
+
+def _tile_starts(length: int) -> list[int]:
+    """Tiles are all of one size, because a network is slow on each size that it has not seen."""
+    last = max(length - TILE, 0)
+    return [*range(0, last, TILE - TILE_OVERLAP), last]
+
+
+def _turned(pixels: Pixels, quarter_turns: int) -> Pixels:
+    codes = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+    return np.asarray(cv2.rotate(pixels, codes[quarter_turns])) if quarter_turns else pixels
+
+
+def _middle(pixels: Pixels) -> complex:
+    return complex(pixels.shape[1], pixels.shape[0]) / 2
+
+
+def strongest(boxes: Floats, confidences: Floats, overlap: float) -> list[int]:
+    """Non-maximum suppression. Each box is centre x, centre y, width, height."""
+    corners = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, 2:]])
+    return list(cv2.dnn.NMSBoxes(corners.tolist(), confidences.tolist(), 0, overlap))

@@ -1,0 +1,80 @@
+"""What can be measured of a face without more models, after the components of ISO/IEC 29794-5."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from biokeep.engine.face.geometry import Frame, Points, across_of, as_points
+from biokeep.engine.face.photo import Photo
+
+# The landmarks of an average head in eye distances: x to the picture's right, y down, z to the camera.
+HEAD = np.array(
+    [[-0.5, 0, 0], [0.5, 0, 0], [0, 0.59, 0.5], [-0.43, 1.06, 0.05], [0.43, 1.06, 0.05]], np.float64
+)
+_UNPROJECT = np.linalg.pinv(HEAD - HEAD.mean(axis=0))
+
+# Light and sharpness are measured from brow to lips, at the resolution that the embedders see.
+PATCH_SIDE = 56
+PATCH_LAYOUT = as_points(HEAD[:, :2]) * 34 + complex(PATCH_SIDE / 2, 11)
+BURNT_OUT = 247
+_OUTLINE = as_points([[x, y] for x in (0.1, 0.3, 0.5, 0.7, 0.9) for y in (0.1, 0.3, 0.5, 0.7, 0.9)])
+
+
+class Measures(NamedTuple):
+    """Angles are in degrees. Positive means turned to the subject's left, down, and anticlockwise."""
+
+    eye_distance_px: float
+    sharpness: float
+    brightness: float
+    overexposed: float
+    contrast: float
+    uniformity: float
+    yaw: float
+    pitch: float
+    roll: float
+    offset_x: float
+    offset_y: float
+    outside: float
+
+
+def measure(photo: Photo, landmarks: Points) -> Measures:
+    frame = Frame.fitted(PATCH_LAYOUT, landmarks)
+    grey = cv2.cvtColor(photo.cut(frame, PATCH_SIDE, PATCH_SIDE), cv2.COLOR_RGB2GRAY).astype(np.float32)
+    sides = sorted(cv2.mean(side)[0] for side in (grey[:, : PATCH_SIDE // 2], grey[:, PATCH_SIDE // 2 :]))
+    fine, medium, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.7, 1.4, 2.8))
+    structure = cv2.norm(medium, coarse) / PATCH_SIDE
+    across = across_of(landmarks)
+    yaw, pitch, eye_distance = _pose(landmarks / across)
+    # Sideways cameras are judged as if they stood upright.
+    turn = 1j ** round(float(np.angle(across)) / (np.pi / 2))
+    offset = complex(landmarks.mean()) - photo.centre
+    offset = complex(offset.real / photo.width, offset.imag / photo.height) / turn
+    spots = frame.to_picture(_OUTLINE * PATCH_SIDE) - photo.centre
+    outside = (np.abs(spots.real) > photo.width / 2) | (np.abs(spots.imag) > photo.height / 2)
+    values = Measures(
+        eye_distance_px=min(eye_distance, 60_000),
+        sharpness=cv2.norm(fine, medium) / PATCH_SIDE / max(structure, 0.5),
+        brightness=sum(sides) / 2 / 255,
+        overexposed=np.count_nonzero(grey >= BURNT_OUT) / grey.size,
+        contrast=structure,
+        uniformity=(sides[0] + 1) / (sides[1] + 1),
+        yaw=yaw,
+        pitch=pitch,
+        roll=-math.degrees(np.angle(across / turn)),
+        offset_x=offset.real,
+        offset_y=offset.imag,
+        outside=np.count_nonzero(outside) / outside.size,
+    )
+    # At the precision that is stored, so that a stored template has the same quality.
+    return Measures(*np.array(values, np.float16).tolist())
+
+
+def _pose(upright: Points) -> tuple[float, float, float]:
+    """Yaw, pitch, and the eye distance as it would be seen from the front."""
+    of_x, of_y, of_z = (_UNPROJECT @ upright).tolist()
+    yaw = math.atan2(of_z.real, of_x.real)
+    pitch = math.atan2(of_z.imag, of_y.imag)
+    eye_distance = abs(upright[1] - upright[0]) / max(math.cos(yaw), 0.5)
+    return math.degrees(yaw), math.degrees(pitch), float(eye_distance)

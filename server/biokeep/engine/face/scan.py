@@ -1,0 +1,104 @@
+"""Kernels that shortlist vectors by the signs of their numbers, and score the shortlist exactly."""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from biokeep.engine.face.template import Vectors
+from biokeep.engine.runtime import kernel
+
+Words = NDArray[np.uint64]
+Slots = NDArray[np.int64]
+
+WORD_BITS = 64
+# A probe's numbers weigh 0 to 3, in steps of this share of their root mean square.
+WEIGHT_STEP = 0.65
+SAMPLED_SLOTS = 4096
+RUN = 32
+
+
+def _population_count(typing_context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+_count_bits: Any = intrinsic(_population_count)
+
+
+@kernel
+def store(new: Vectors, slots: Slots, centre: Vectors, vectors: Vectors, signs: Words) -> None:
+    for row, slot in enumerate(slots):
+        vector = vectors[slot]
+        for d in range(len(vector)):
+            vector[d] = new[row, d]
+        for w in range(len(signs)):
+            signs[w, slot] = _signs(vector[w * WORD_BITS :], centre[w * WORD_BITS :])
+
+
+@kernel
+def shortlist(probe: Vectors, centre: Vectors, signs: Words, live: NDArray[np.bool_], share: float) -> Slots:
+    """The live slots whose signs agree best with the probe: about `share` of them."""
+    distances = _distances(probe, centre, signs, len(live))
+    limit = _quantile(distances, live, share, 3 * len(probe))
+    slots = np.empty(len(live), np.int64)
+    count = 0
+    for start in range(0, len(live), RUN):
+        # Most runs hold no candidate, which one vector comparison shows.
+        near = np.uint32(0)
+        run = distances[start : start + RUN]
+        for i in range(len(run)):
+            near |= np.uint32(run[i] <= limit)
+        if near:
+            for slot in range(start, start + len(run)):
+                slots[count] = slot
+                count += (distances[slot] <= limit) & live[slot]
+    return slots[:count]
+
+
+@kernel
+def products(probe: Vectors, vectors: Vectors, slots: Slots) -> NDArray[np.int32]:
+    totals = np.empty(len(slots), np.int32)
+    for n, slot in enumerate(slots):
+        vector = vectors[slot]
+        total = np.int32(0)
+        for d in range(len(probe)):
+            total = np.int32(total + np.int32(probe[d]) * np.int32(vector[d]))
+        totals[n] = total
+    return totals
+
+
+@kernel
+def _signs(values: Vectors, centre: Vectors) -> np.uint64:
+    word = np.uint64(0)
+    for bit in range(min(len(values), WORD_BITS)):
+        word |= np.uint64(values[bit] > centre[bit]) << np.uint64(bit)
+    return word
+
+
+@kernel
+def _distances(probe: Vectors, centre: Vectors, signs: Words, count: int) -> NDArray[np.uint16]:
+    """For each slot, the weight of the probe's numbers whose sign it does not share."""
+    sizes = np.abs(probe.astype(np.float32) - centre)
+    step = WEIGHT_STEP * np.sqrt(np.mean(sizes * sizes)) + 1
+    weights = np.minimum(sizes / step + 0.5, 3).astype(np.int16)
+    odd, high, zeros = (weights & 1).astype(np.int16), (weights >> 1).astype(np.int16), np.zeros_like(weights)
+    distances = np.zeros(count, np.uint16)
+    for w in range(len(signs)):
+        start = w * WORD_BITS
+        own = _signs(probe[start:], centre[start:])
+        ones, twos = _signs(odd[start:], zeros), _signs(high[start:], zeros)
+        stored = signs[w]
+        for slot in range(count):
+            differing = stored[slot] ^ own
+            distances[slot] += _count_bits(differing & ones) + (_count_bits(differing & twos) << np.uint64(1))
+    return distances
+
+
+@kernel
+def _quantile(distances: NDArray[np.uint16], live: NDArray[np.bool_], share: float, most: int) -> np.uint16:
+    counts = np.zeros(most + 1, np.int32)
+    for slot in range(0, len(live), len(live) // SAMPLED_SLOTS | 1):
+        counts[distances[slot]] += live[slot]
+    reached = np.cumsum(counts)
+    return np.uint16(min(np.searchsorted(reached, share * reached[-1], side="right"), most))
