@@ -124,7 +124,7 @@ def fit(impostors: ArrayLike, safety: float = DEFAULT_SAFETY) -> Calibration:
     lower_half = (total * np.array([0.999, 0.99, 0.9, 0.75])).astype(np.int64)
     knots = np.unique(ordered[total - np.concatenate([ranks, lower_half])])
     reached = total - np.searchsorted(ordered, knots)
-    rate = _upper_bound(reached, total)
+    _, rate = wilson_interval(reached / total, total, STANDARD_ERRORS)
     scores = -np.log10(safety * rate / (1 + (safety - 1) * rate))
     scores[0] = 0.0
     if scores[-1] < 0.5:
@@ -147,6 +147,16 @@ def lowest(calibrations: Sequence[Calibration]) -> Calibration:
     return Calibration(tuple(knots.tolist()), tuple(scores.tolist()), tail_slope)
 
 
+def wilson_interval(
+    rates: ArrayLike, trials: float, standard_errors: float
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The lower and upper confidence bounds of rates seen in independent trials."""
+    rate = np.asarray(rates, dtype=np.float64)
+    pull = standard_errors**2 / trials
+    centre, spread = rate + pull / 2, np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    return np.maximum((centre - spread) / (1 + pull), 0), np.minimum((centre + spread) / (1 + pull), 1)
+
+
 def _rises(values: Sequence[float]) -> bool:
     return all(-math.inf < low < high < math.inf for low, high in pairwise(values))
 
@@ -155,13 +165,6 @@ def _follow(xs: Sequence[float], ys: Sequence[float], tail_slope: float, x: floa
     left = bisect_right(xs, x) - 1
     slope = tail_slope if left == len(xs) - 1 else (ys[left + 1] - ys[left]) / (xs[left + 1] - xs[left])
     return slope * (x - xs[left]) + ys[left]
-
-
-def _upper_bound(count: NDArray[np.intp], total: int) -> NDArray[np.float64]:
-    """The upper end of Wilson's interval for `count` out of `total`."""
-    z = STANDARD_ERRORS
-    spread = z * np.sqrt(count * (1 - count / total) + z * z / 4)
-    return np.asarray((count + z * z / 2 + spread) / (total + z * z))
 
 
 def _tail_slope(similarities: NDArray[np.float64], scores: NDArray[np.float64]) -> float:

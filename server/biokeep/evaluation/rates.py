@@ -51,6 +51,15 @@ class Rates:
         misses = sum(scores.searchsorted(at) / len(scores) for scores in self._genuine)
         return np.asarray(false_matches / len(self._impostor)), np.asarray(misses / len(self._genuine))
 
+    def thresholds(self, steps: int = 200) -> Floats:
+        """Rising thresholds that trace the whole curve, closest together where errors are rare."""
+        picked = [np.array([math.inf])]
+        for scores in self._genuine + self._impostor:
+            ranks = np.geomspace(1, len(scores), steps).round().astype(np.intp)
+            picked += [scores[ranks - 1], scores[-ranks]]
+        observed = np.concatenate(picked)
+        return np.unique(observed[observed > FAILED])
+
     def fmr(self, threshold: float) -> float:
         return float(self.curve(threshold)[0])
 

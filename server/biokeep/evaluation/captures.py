@@ -1,0 +1,93 @@
+"""Files to templates."""
+
+import hashlib
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from biokeep.engine import Engine, Sample, SampleError
+from biokeep.engine.samples import FaceChoice, single_sample
+from biokeep.evaluation.folder import Item
+from biokeep.evaluation.workers import Workers
+
+
+@dataclass(frozen=True)
+class Capture:
+    """What the engine made of one sample: a template, or the error that it gave instead.
+
+    `view` counts the samples of a record from 0. Copies of a sample share a `digest`, even when they were
+    saved in different lossless formats.
+    """
+
+    item: Item
+    digest: bytes = field(repr=False)
+    view: int = 0
+    position: int = 0
+    template: Any = field(default=None, repr=False)
+    usable: bool = False
+    cpu_ms: float = 0.0
+    error: SampleError | None = None
+
+
+def extract_all(
+    engine: Engine[Any],
+    items: Sequence[Item],
+    dpi: int | None,
+    face_choice: FaceChoice | None,
+    workers: Workers,
+) -> list[Capture]:
+    """A capture per item. A record of several samples gives one each, named `file#1`, `file#2` and so on."""
+
+    def extract_file(item: Item) -> list[Capture]:
+        data = item.path.read_bytes()
+        digest = hashlib.sha256(data).digest()
+        try:
+            samples = [single_sample(data, engine.modality, dpi, face_choice)]
+        except SampleError as error:
+            return [_failed(Capture(item, digest), error)]
+        captures = []
+        for view, sample in enumerate(samples):
+            named = replace(item, name=f"{item.name}#{view + 1}") if len(samples) > 1 else item
+            captures.append(
+                _extract(engine, sample, Capture(named, digest + b"%d" % view, view, sample.position))
+            )
+        return captures
+
+    files = workers.map(extract_file, items, f"Extracting {len(items):,} files")
+    return _part_fingers([capture for captures in files for capture in captures])
+
+
+def _extract(engine: Engine[Any], sample: Sample, capture: Capture) -> Capture:
+    started = time.thread_time()
+    try:
+        template = engine.extract_sample(sample)
+    except SampleError as error:
+        return _failed(capture, error)
+    return replace(
+        capture,
+        cpu_ms=(time.thread_time() - started) * 1000,
+        digest=hashlib.sha256(engine.dumps(template)).digest(),
+        template=template,
+        usable=engine.quality(template).usable,
+    )
+
+
+def _failed(capture: Capture, error: SampleError) -> Capture:
+    # A fresh error, because the raised one's traceback holds the pixels.
+    return replace(capture, error=SampleError(error.code, str(error)))
+
+
+def _part_fingers(captures: Sequence[Capture]) -> list[Capture]:
+    """Where one person's records name several finger positions, each finger counts as a person."""
+    positions = defaultdict(set)
+    for capture in captures:
+        if capture.position:
+            positions[capture.item.person].add(capture.position)
+    return [
+        replace(each, item=replace(each.item, person=f"{each.item.person}/position {each.position:d}"))
+        if each.position and len(positions[each.item.person]) > 1
+        else each
+        for each in captures
+    ]
