@@ -148,7 +148,8 @@ def _roc(evaluation: Evaluation) -> Chart:
 def _cmc(search: Identification) -> Chart:
     size = search.gallery_size
     rounds = [digit * 10**power for power in range(5) for digit in ((1, 2, 5) if size < 200 else (1,))]
-    ranks = [rank for rank in rounds if rank * 1.5 <= size] + [size]
+    # The last eighth of the axis is kept clear for the last label.
+    ranks = [rank for rank in rounds if rank <= size ** (7 / 8)] + [size]
     chart = Chart(
         "Cumulative match characteristic (CMC)",
         "How often the right one is among the first few, at any score.",

@@ -14,7 +14,7 @@ from biorecords import pictures
 
 Labels = Literal["folders", "names"]
 
-# Every pair's score is held in memory: about 3.5 GB at this size.
+# Every pair's score is held in memory: about 4 GB at this size.
 MAX_SAMPLES = 15_000
 
 _SYSTEM_NAMES = {"__macosx", "@eadir", "$recycle.bin", "thumbs.db", "desktop.ini", "icon\r"}
