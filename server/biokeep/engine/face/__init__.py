@@ -1,16 +1,49 @@
 """The face engines: `sface`, `builtin`, and any model that a user has installed."""
 
+from dataclasses import dataclass
+
 from biokeep.engine.errors import EngineUnavailableError
-from biokeep.engine.face import standard
+from biokeep.engine.face import custom, files
 from biokeep.engine.face.engine import FaceEngine
+from biokeep.engine.face.standard import RECIPES
 from biokeep.engine.face.template import FaceTemplate
 
-__all__ = ["FaceEngine", "FaceTemplate", "create"]
+__all__ = ["FaceEngine", "FaceTemplate", "ModelStatus", "available", "create"]
+
+
+@dataclass(frozen=True)
+class ModelStatus:
+    name: str
+    ready: bool
+    detail: str
 
 
 def create(name: str) -> FaceEngine:
-    if name == "sface":
-        return standard.sface_engine()
-    if name == "builtin":
-        return standard.builtin_engine()
-    raise EngineUnavailableError("unknown_engine", "no engine has that name; see `biokeep models list`")
+    if name in RECIPES:
+        return RECIPES[name].engine()
+    if custom.is_installed(name):
+        return custom.CustomModel(name).engine()
+    raise EngineUnavailableError(
+        "unknown_engine",
+        "no engine has that name; `biokeep models list` shows those that are here, "
+        "and `biokeep models install` adds one",
+    )
+
+
+def available() -> list[ModelStatus]:
+    """Looks at files only: nothing is downloaded or compiled."""
+    missing = [file.name for file in files.SFACE_FILES if not file.find()]
+    sface = f"needs {' and '.join(missing)}; run `biokeep models install`" if missing else "YuNet and SFace"
+    return [
+        ModelStatus("sface", not missing, sface),
+        ModelStatus("builtin", True, "MTCNN and dlib's ResNet; misses several times more often than sface"),
+        *map(_custom_status, custom.installed()),
+    ]
+
+
+def _custom_status(name: str) -> ModelStatus:
+    try:
+        measured = custom.CustomModel(name).calibration().measured_up_to
+    except EngineUnavailableError as error:
+        return ModelStatus(name, False, str(error))
+    return ModelStatus(name, True, f"your own model; scores above {measured:.1f} are extrapolated")

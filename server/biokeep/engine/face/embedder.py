@@ -9,6 +9,7 @@ import numpy as np
 from biokeep.engine.errors import SampleError
 from biokeep.engine.face.geometry import Floats, Frame, Points, as_points
 from biokeep.engine.face.photo import Photo
+from biokeep.engine.face.projection import Projection
 from biorecords.pictures import Pixels
 
 # Where ArcFace and its relatives, SFace among them, expect the landmarks on 112x112 pixels.
@@ -25,6 +26,7 @@ class Embedder:
     layout: Points
     dimensions: int
     mirrored: bool = False
+    projection: Projection | None = None
 
     def chip(self, photo: Photo, landmarks: Points) -> Pixels:
         return photo.cut(Frame.fitted(self.layout, landmarks), self.side, self.side)
@@ -35,4 +37,4 @@ class Embedder:
         length = np.linalg.norm(total)
         if not 0 < length < np.inf:
             raise SampleError("no_embedding", "the face model gave no usable result for this picture")
-        return total / length
+        return self.projection(total / length) if self.projection else total / length

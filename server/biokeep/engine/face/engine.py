@@ -1,7 +1,8 @@
 """Detect, align, embed, compare."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,12 @@ class FaceEngine(Engine[FaceTemplate]):
     calibration_file: Path | None = None
 
     def __init__(
-        self, name: str, version: str, detector: Detector, embedder: Embedder, calibration: Calibration | None
+        self,
+        name: str,
+        version: str,
+        detector: Detector,
+        embedder: Embedder,
+        calibration: Callable[[], Calibration],
     ) -> None:
         self.name = name
         self.version = version
@@ -36,10 +42,10 @@ class FaceEngine(Engine[FaceTemplate]):
         self._calibration = calibration
         self._format = TemplateFormat(version, embedder.dimensions)
 
-    @property
+    @cached_property
     def calibration(self) -> Calibration:
-        assert self._calibration is not None
-        return self._calibration
+        """Read when first needed, so that a model can make templates before it has one."""
+        return self._calibration()
 
     def extract_sample(self, sample: Sample) -> FaceTemplate:
         photo = Photo(sample)

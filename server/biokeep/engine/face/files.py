@@ -1,5 +1,6 @@
 """The model files of `sface`: where they are, and how they get there."""
 
+import contextlib
 import hashlib
 import http.client
 import os
@@ -36,18 +37,23 @@ class ModelFile:
         hub = os.environ.get("HF_ENDPOINT") or DEFAULT_HUB
         return f"{hub.rstrip('/')}/{self.repository}/resolve/main/{self.name}"
 
-    def is_(self, data: bytes) -> bool:
+    def matches(self, data: bytes) -> bool:
         return hashlib.sha256(data).hexdigest() == self.sha256
 
     def find(self, under: Path | None = None) -> Path | None:
-        """An intact copy at any depth. One that is damaged counts as missing."""
-        return next((path for path in self._named(under) if self.is_(path.read_bytes())), None)
+        """An intact copy at any depth, whatever a browser has renamed it to."""
+        for path in _files_under(under or models_folder()):
+            with contextlib.suppress(OSError):
+                if path.stat().st_size == self.size and self.matches(path.read_bytes()):
+                    return path
+        return None
 
-    def _named(self, under: Path | None) -> Iterator[Path]:
-        for folder, _, names in os.walk(under or models_folder(), followlinks=True):
-            path = Path(folder, self.name)
-            if self.name in names and path.is_file() and path.stat().st_size == self.size:
-                yield path
+
+def _files_under(root: Path) -> Iterator[Path]:
+    if root.is_file():
+        yield root
+    for folder, _, names in os.walk(root, followlinks=True):
+        yield from (Path(folder, name) for name in names if ".onnx" in name.lower())
 
 
 YUNET = ModelFile(
@@ -87,9 +93,23 @@ def download(file: ModelFile, folder: Path) -> Path:
         if isinstance(error, urllib.error.HTTPError):
             error.close()
         raise _unavailable(file, f"the download failed ({error})") from None
-    if not file.is_(data):
+    if not file.matches(data):
         raise _unavailable(file, "the download did not have the expected SHA-256")
     return save(folder / file.name, data)
+
+
+def copy_from(source: Path) -> None:
+    """Install whichever of the files `source` is, or holds."""
+    found = {file: path for file in SFACE_FILES if (path := file.find(source))}
+    if not found:
+        names = " or ".join(file.name for file in SFACE_FILES)
+        raise EngineUnavailableError(
+            "bad_model",
+            f"{source} has no intact {names}; to install a model of your own, give it a --name",
+        )
+    for file, path in found.items():
+        if not file.find():
+            save(models_folder() / file.name, path.read_bytes())
 
 
 def save(path: Path, data: bytes) -> Path:

@@ -18,6 +18,8 @@ from biorecords.pictures import Pixels
 RIVAL_AREA = 0.5
 # First guesses at a face's size are rough, so the search goes on to faces this much smaller than a rival.
 SIZE_DOUBT = 0.75
+PLAUSIBLE = 0.4
+UPRIGHT_ADVANTAGE = 1.1
 MOST_FACES = 100
 # Larger pictures are scanned at half size at most, which still finds every face large enough to match.
 FULL_SCAN_PIXELS = 1_000_000
@@ -145,18 +147,24 @@ class _Search:
         for guess in guesses[: 4 * MOST_FACES]:
             if guess.size < self._floor(self._faces) or self._is_known(guess):
                 continue
-            face = self._look(guess)
-            if face.confidence < self._detector.surely_upright:
-                others = [self._look(replace(guess, across=guess.across * 1j**n)) for n in (1, 2, 3)]
-                best = max(others, key=lambda other: other.confidence)
-                if _doubt(best) < _doubt(face) / 1.5:
-                    face = best
-            if face.confidence >= self._detector.accepted * 0.8:
-                face = self._look(face)
+            face = self._settle(guess)
             if face.confidence >= self._detector.accepted and not self._is_known(face):
                 self._faces.append(face)
         self._faces.sort(key=lambda face: -face.size)
         del self._faces[MOST_FACES:]
+
+    def _settle(self, guess: Face) -> MarkedFace:
+        """Detectors also answer to faces that lie on their side or upside down, with useless landmarks."""
+        first = self._look(guess)
+        face = self._look(first) if first.confidence > PLAUSIBLE else first
+        if face.confidence < self._detector.surely_upright:
+            others = [self._look(replace(first, across=guess.across * 1j**n)) for n in (1, 2, 3)]
+            rival = max(others, key=lambda other: other.confidence)
+            if rival.confidence > PLAUSIBLE:
+                rival = self._look(rival)
+                if _doubt(rival) * UPRIGHT_ADVANTAGE < _doubt(face):
+                    return rival
+        return face
 
     def _is_known(self, guess: Face) -> bool:
         return any(guess.is_same_as(face) for face in self._faces)

@@ -1,5 +1,6 @@
 """Points are complex numbers, x + iy, measured from the picture's top left corner with y downwards."""
 
+import cmath
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,8 +58,7 @@ class Face:
 
     @property
     def quarter_turns(self) -> int:
-        """How many right angles the face is turned clockwise."""
-        return round(float(np.angle(self.across)) / (np.pi / 2)) % 4
+        return quarter_turns_of(self.across)
 
     def covers(self, point: complex) -> bool:
         offset = (point - self.centre) / self.across
@@ -84,6 +84,11 @@ class MarkedFace(Face):
 def as_points(pairs: object) -> Points:
     """From an array whose last axis is (x, y)."""
     return np.ascontiguousarray(pairs, dtype=np.float64).view(np.complex128)[..., 0]
+
+
+def quarter_turns_of(across: complex) -> int:
+    """The nearest number of right angles, clockwise."""
+    return round(cmath.phase(across) / (cmath.pi / 2)) % 4
 
 
 def across_of(landmarks: Points) -> complex:

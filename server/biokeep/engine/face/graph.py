@@ -41,7 +41,7 @@ class Graph:
         return ops.add(ops.matmul(*self._operands(rows, weights), False, True), _constant(bias[None]))
 
     def model(self, *outputs: Node) -> ov.Model:
-        return ov.Model(list(outputs), [self._input])
+        return ov.Model([ops.result(output) for output in outputs], [self._input])
 
     def _operands(self, x: Node, weights: Floats) -> tuple[Node, Node]:
         self.layer_inputs.append(x)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from biokeep.engine.face.geometry import Frame, Points, across_of, as_points
+from biokeep.engine.face.geometry import Frame, Points, across_of, as_points, quarter_turns_of
 from biokeep.engine.face.photo import Photo
 
 # The landmarks of an average head in eye distances: x to the picture's right, y down, z to the camera.
@@ -19,7 +19,7 @@ _UNPROJECT = np.linalg.pinv(HEAD - HEAD.mean(axis=0))
 PATCH_SIDE = 56
 PATCH_LAYOUT = as_points(HEAD[:, :2]) * 34 + complex(PATCH_SIDE / 2, 11)
 BURNT_OUT = 247
-_OUTLINE = as_points([[x, y] for x in (0.1, 0.3, 0.5, 0.7, 0.9) for y in (0.1, 0.3, 0.5, 0.7, 0.9)])
+_SPOTS = as_points([[x, y] for x in (0.1, 0.3, 0.5, 0.7, 0.9) for y in (0.1, 0.3, 0.5, 0.7, 0.9)])
 
 
 class Measures(NamedTuple):
@@ -48,11 +48,10 @@ def measure(photo: Photo, landmarks: Points) -> Measures:
     across = across_of(landmarks)
     yaw, pitch, eye_distance = _pose(landmarks / across)
     # Sideways cameras are judged as if they stood upright.
-    turn = 1j ** round(float(np.angle(across)) / (np.pi / 2))
+    turn = 1j ** quarter_turns_of(across)
     offset = complex(landmarks.mean()) - photo.centre
     offset = complex(offset.real / photo.width, offset.imag / photo.height) / turn
-    spots = frame.to_picture(_OUTLINE * PATCH_SIDE) - photo.centre
-    outside = (np.abs(spots.real) > photo.width / 2) | (np.abs(spots.imag) > photo.height / 2)
+    outside = ~photo.contains(frame.to_picture(_SPOTS * PATCH_SIDE))
     values = Measures(
         eye_distance_px=min(eye_distance, 60_000),
         sharpness=cv2.norm(fine, medium) / PATCH_SIDE / max(structure, 0.5),

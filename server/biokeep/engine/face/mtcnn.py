@@ -1,5 +1,6 @@
 """The MTCNN detector (Zhang and others), with the weights of the `mtcnn` package."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import cv2
@@ -7,7 +8,7 @@ import joblib
 import numpy as np
 
 from biokeep.engine.face.finder import Detector, strongest
-from biokeep.engine.face.geometry import Face, Floats, MarkedFace, as_points
+from biokeep.engine.face.geometry import MIRRORED_LANDMARKS, Face, Floats, MarkedFace, as_points
 from biokeep.engine.face.graph import Graph, Node, max_pool, per_channel
 from biokeep.engine.runtime import Network, ops, ov, package_file
 from biorecords.pictures import Pixels
@@ -19,13 +20,14 @@ WEIGHTS = {
 }
 WINDOW = 12
 REVIEW_SIDE = 24
-REVIEW_BATCH = 4
+REVIEW_BATCH = 2
 # Two window sizes cover an octave; the next level of the picture covers the next.
 WINDOW_SIZES = (20, 20 * 2**0.5)
 # A border lets a window hold a face that is cropped tightly.
 BORDER = 6
 PROPOSED, REVIEWED = 0.6, 0.6
 MOST_PROPOSALS = 256
+TINY = 1e-7
 
 
 class Mtcnn(Detector):
@@ -33,16 +35,18 @@ class Mtcnn(Detector):
     coarsest_side = 32
     chip_side = 48
     chip_face_size = 42
-    accepted = 0.9
-    surely_upright = 0.995
+    accepted = 0.93
+    surely_upright = 0.999
 
     def __init__(self) -> None:
         self._propose = Network(_model("pnet", [1, -1, -1], pools=[2]))
         self._review = Network(_model("rnet", [REVIEW_BATCH, REVIEW_SIDE, REVIEW_SIDE], pools=[3, 3]))
-        self._examine = Network(_model("onet", [1, self.chip_side, self.chip_side], pools=[3, 3, 2]))
+        self._examine = Network(_model("onet", [2, self.chip_side, self.chip_side], pools=[3, 3, 2]))
 
     def scan(self, pixels: Pixels) -> list[Face]:
-        padded = np.asarray(cv2.copyMakeBorder(pixels, BORDER, BORDER, BORDER, BORDER, cv2.BORDER_CONSTANT))
+        padded = np.asarray(
+            cv2.copyMakeBorder(pixels, BORDER, BORDER, BORDER, BORDER, cv2.BORDER_CONSTANT), np.uint8
+        )
         found = np.vstack([self._proposals(padded, size) for size in WINDOW_SIZES])
         if not len(found):
             return []
@@ -61,11 +65,19 @@ class Mtcnn(Detector):
 
     def examine(self, chip: Pixels) -> MarkedFace:
         side = self.chip_side
-        rows = self._examine(chip[None])[0]
-        whole = np.array([[side / 2, side / 2, side, side]], np.float32)
-        x, y, width, height = _adjusted(whole, rows[:, :4])[0].tolist()
-        landmarks = as_points(rows[0, 4:14].reshape(2, 5).T * side)
-        return MarkedFace(complex(x, y), width, height, float(rows[0, -1]), landmarks=landmarks)
+        both = np.stack([chip, np.asarray(cv2.flip(chip, 1))])
+        rows = self._examine(both)[0]
+        boxes = _adjusted(np.array([[side / 2, side / 2, side, side]] * 2, np.float32), rows[:, :4])
+        boxes[1, 0] = side - boxes[1, 0]
+        x, y, width, height = boxes.mean(axis=0).tolist()
+        direct, mirrored = as_points(rows[:, 4:14].reshape(2, 2, 5).swapaxes(1, 2) * side)
+        landmarks = (direct + side - mirrored[MIRRORED_LANDMARKS].conj()) / 2
+        # The last network alone often prefers a face upside down, so the one before it has a vote.
+        halved = cv2.resize(both.reshape(-1, side, 3), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        votes = np.append(rows[:, -1], self._review(halved.reshape(2, REVIEW_SIDE, REVIEW_SIDE, 3))[0][:, -1])
+        log_odds = np.log((votes + TINY) / (1 - votes + TINY)).mean()
+        confidence = 1 / (1 + math.exp(-log_odds))
+        return MarkedFace(complex(x, y), width, height, confidence, landmarks=landmarks)
 
     def _proposals(self, pixels: Pixels, window_size: float) -> Floats:
         """Rows of centre x, centre y, width, height and confidence."""

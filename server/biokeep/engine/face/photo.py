@@ -4,8 +4,9 @@ import math
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from biokeep.engine.face.geometry import Frame
+from biokeep.engine.face.geometry import Frame, Points
 from biokeep.engine.samples import Sample
 from biorecords import pictures
 from biorecords.pictures import Pixels
@@ -33,6 +34,10 @@ class Photo:
     @property
     def centre(self) -> complex:
         return complex(self.width, self.height) / 2
+
+    def contains(self, points: Points) -> NDArray[np.bool_]:
+        offsets = points - self.centre
+        return np.asarray((np.abs(offsets.real) < self.width / 2) & (np.abs(offsets.imag) < self.height / 2))
 
     def level(self, n: int) -> Pixels:
         if n < min(self._levels):

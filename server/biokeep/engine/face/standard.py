@@ -1,37 +1,71 @@
 """The two engines that come with biokeep."""
 
 import json
-from importlib import resources
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
 
 from biokeep.engine.calibration import Calibration
 from biokeep.engine.face import files, resnet, sface
 from biokeep.engine.face.embedder import ARCFACE_LAYOUT, ARCFACE_SIDE, Embedder
 from biokeep.engine.face.engine import FaceEngine
-from biokeep.engine.face.geometry import as_points
-from biokeep.engine.face.graph import Graph
+from biokeep.engine.face.finder import Detector
+from biokeep.engine.face.geometry import Points, as_points
+from biokeep.engine.face.graph import Graph, Node, Ranges
 from biokeep.engine.face.mtcnn import Mtcnn
+from biokeep.engine.face.precision import Precision, best_precision
+from biokeep.engine.face.projection import Projection
 from biokeep.engine.face.yunet import YuNet
 from biokeep.engine.runtime import Network
 
-RESNET_SIDE = 150
-RESNET_LAYOUT = as_points([[47.1, 45.4], [101.1, 45.4], [74.1, 77.3], [50.1, 104.0], [98.1, 104.0]])
+# Written by benchmarks/face_fit.py. A new projection makes old templates useless, so it needs a new version.
+FITTED = Path(__file__).with_name("fitted")
+DIMENSIONS = 128
+
+Builder = Callable[[Graph], Node]
 
 
-def sface_engine() -> FaceEngine:
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    version: str
+    networks: Callable[[], tuple[Detector, Builder]]
+    side: int
+    layout: Points
+    mirrored: bool
+
+    def engine(self, precision: Precision | None = None) -> FaceEngine:
+        detector, build = self.networks()
+        fitted = json.loads((FITTED / f"{self.name}.json").read_bytes())
+        with np.load(FITTED / f"{self.name}.npz") as arrays:
+            projection = Projection(**arrays)
+        embedder = self.embedder(build, precision or best_precision(), fitted["int8_ranges"], projection)
+        calibration = Calibration.from_json(fitted["calibration"])
+        return FaceEngine(self.name, self.version, detector, embedder, lambda: calibration)
+
+    def embedder(
+        self, build: Builder, precision: Precision, ranges: Ranges | None, projection: Projection | None
+    ) -> Embedder:
+        graph = Graph([1, self.side, self.side], ranges if precision is Precision.INT8 else None)
+        network = Network(graph.model(build(graph)), "bf16" if precision is Precision.BF16 else "f32")
+        return Embedder(network, self.side, self.layout, DIMENSIONS, self.mirrored, projection)
+
+
+def _sface_networks() -> tuple[Detector, Builder]:
     yunet_file, sface_file = files.obtain(*files.SFACE_FILES)
-    graph = Graph([1, ARCFACE_SIDE, ARCFACE_SIDE])
-    embedder = Embedder(
-        Network(graph.model(sface.build(graph, sface_file))), ARCFACE_SIDE, ARCFACE_LAYOUT, 128
-    )
-    return FaceEngine("sface", "sface-1", YuNet(yunet_file), embedder, Calibration.from_json(fitted("sface")))
+    return YuNet(yunet_file), lambda graph: sface.build(graph, sface_file)
 
 
-def builtin_engine() -> FaceEngine:
-    graph = Graph([1, RESNET_SIDE, RESNET_SIDE])
-    embedder = Embedder(Network(graph.model(resnet.build(graph))), RESNET_SIDE, RESNET_LAYOUT, 128, True)
-    return FaceEngine("builtin", "builtin-1", Mtcnn(), embedder, Calibration.from_json(fitted("builtin")))
-
-
-def fitted(name: str) -> Any:
-    return json.loads(resources.files(__package__).joinpath("fitted", f"{name}.json").read_bytes())
+RECIPES = {
+    "sface": Recipe("sface", "sface-1", _sface_networks, ARCFACE_SIDE, ARCFACE_LAYOUT, mirrored=False),
+    "builtin": Recipe(
+        "builtin",
+        "builtin-1",
+        lambda: (Mtcnn(), resnet.build),
+        side=150,
+        layout=as_points([[47.6, 45.9], [101.6, 45.9], [74.6, 77.8], [50.6, 104.5], [98.6, 104.5]]),
+        mirrored=True,
+    ),
+}

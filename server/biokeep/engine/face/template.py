@@ -33,8 +33,10 @@ def whole(embedding: Floats) -> Vectors:
 
 
 def similarities(probes: Vectors, references: Vectors) -> NDArray[np.float64]:
-    """Doubles hold these sums exactly."""
-    return probes.astype(np.float64) @ references.astype(np.float64).T / UNIT**2
+    """1 for equal vectors, falling in step with their distance to 0 for opposite ones."""
+    # Doubles hold these sums exactly.
+    cosines = probes.astype(np.float64) @ references.astype(np.float64).T / UNIT**2
+    return np.asarray(1 - np.sqrt(np.maximum(1 - cosines, 0) / 2))
 
 
 class TemplateFormat:

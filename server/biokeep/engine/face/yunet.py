@@ -23,7 +23,7 @@ class YuNet(Detector):
     chip_side = 128
     chip_face_size = 68
     accepted = 0.7
-    surely_upright = 0.88
+    surely_upright = 0.915
 
     def __init__(self, path: Path) -> None:
         self._any_size = Network(_model(path, -1))
