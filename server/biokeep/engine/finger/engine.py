@@ -47,6 +47,11 @@ class FingerEngine(Engine[Template]):
         raw = [matching.similarities(probe, records) for probe in probes]
         return self._calibration.score_all(raw).reshape(len(probes), len(references))
 
+    def at_position(self, template: Template, position: int) -> Template:
+        moved = self.loads(self.dumps(template))
+        moved.record["position"] = position
+        return moved
+
     def index(self) -> FingerIndex:
         return FingerIndex(self._calibration)
 
