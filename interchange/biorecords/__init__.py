@@ -1,6 +1,9 @@
 """Read, write, validate and convert biometric interchange records."""
 
 from biorecords.errors import ConversionError, RecordError, UnknownFormatError, UnsupportedFormatError
+from biorecords.findings import Finding, Severity
+from biorecords.formats import FORMATS, Format
+from biorecords.interchange import detect, dumps, examine, loads, split, validate
 from biorecords.model.base import (
     AnyRecord,
     CaptureTime,
@@ -28,6 +31,7 @@ from biorecords.model.images import (
 from biorecords.model.minutiae import NO_QUALITY, FingerMinutiae, Minutia, Minutiae, MinutiaeRecord
 
 __all__ = [
+    "FORMATS",
     "NO_QUALITY",
     "AnyRecord",
     "CaptureTime",
@@ -37,9 +41,11 @@ __all__ = [
     "FaceImage",
     "FaceImageType",
     "FaceRecord",
+    "Finding",
     "FingerImage",
     "FingerImageRecord",
     "FingerMinutiae",
+    "Format",
     "ImageRepresentation",
     "Impression",
     "IrisImage",
@@ -58,8 +64,15 @@ __all__ = [
     "Record",
     "RecordError",
     "Representation",
+    "Severity",
     "UnknownFormatError",
     "Unreadable",
     "UnsupportedFormatError",
     "Wrapper",
+    "detect",
+    "dumps",
+    "examine",
+    "loads",
+    "split",
+    "validate",
 ]

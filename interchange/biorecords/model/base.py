@@ -11,6 +11,7 @@ from biorecords.model.codes import Kind, Position
 CM_PER_INCH = 2.54
 QUALITY_NOT_REPORTED = 254
 QUALITY_FAILED = 255
+UNKNOWN_VENDOR = 0x0103  # As registered, for the formats that do not allow 0.
 
 # How the source departed from what a writer would derive: a length's excess over the true length, a reserved
 # field that was not zero, a longer spelling. `dumps` honours these and `convert` drops them.

@@ -1,14 +1,12 @@
 """Finger, face and iris images."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from biorecords.model import codes
 from biorecords.model.base import OpaqueArea, PlainRecord, Representation, dpi_from_ppcm
 from biorecords.model.codes import Compression, Kind, Position, ResolutionUnit
-
-if TYPE_CHECKING:
-    from biorecords.binary.tlv import Node
+from biorecords.model.node import Node
 
 LEFT_EYE_CENTRE = 0xC1
 RIGHT_EYE_CENTRE = 0xC2
@@ -22,7 +20,7 @@ class ImageRepresentation(Representation):
     compression: Compression
     bit_depth: int = 8
     # The ISO/IEC 39794 fields that have no attribute here, such as presentation attack data.
-    other_fields: "Node | None" = field(default=None, repr=False)
+    other_fields: Node | None = field(default=None, repr=False)
 
     @property
     def dpi(self) -> int | None:
@@ -96,6 +94,11 @@ class FingerImage(ImageRepresentation):
         if self.resolution_unit == ResolutionUnit.PER_CM:
             return dpi_from_ppcm(self.x_resolution) or None
         return self.x_resolution or None
+
+    def set_resolution(self, resolution: int, unit: ResolutionUnit = ResolutionUnit.PER_INCH) -> None:
+        """Give both axes, as scanned and as stored, one resolution. 0 is unknown."""
+        self.x_resolution = self.y_resolution = self.x_scan_resolution = self.y_scan_resolution = resolution
+        self.resolution_unit = unit
 
 
 class Landmark(NamedTuple):

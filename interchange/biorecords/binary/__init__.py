@@ -1,0 +1,1 @@
+"""Declared layouts, and the reading and writing of them."""

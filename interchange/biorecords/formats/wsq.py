@@ -1,0 +1,23 @@
+"""A bare WSQ file, as a record of one finger image."""
+
+from biorecords import pictures
+from biorecords.binary.reader import Reader
+from biorecords.binary.writer import Parts, Writer
+from biorecords.errors import RecordError
+from biorecords.model.codes import Compression
+from biorecords.model.images import FingerImage, FingerImageRecord
+
+
+def read(reader: Reader, format: str) -> FingerImageRecord:
+    image = reader.at("representations[0]").take("image", reader.end - reader.start)
+    info = pictures.probe(image)
+    sample = FingerImage(image=image, compression=Compression.WSQ, width=info.width, height=info.height)
+    sample.set_resolution(info.dpi or 0)
+    return FingerImageRecord(format=format, representations=[sample])
+
+
+def write(record: FingerImageRecord, writer: Writer) -> Parts:
+    image = record.only().image
+    if pictures.sniff(image) is not pictures.PictureCodec.WSQ:
+        raise RecordError("image: it is not WSQ; use convert", path="image")
+    return [image]
