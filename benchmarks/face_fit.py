@@ -25,18 +25,22 @@ MOST_WEIGHT = 4
 NEIGHBOURS = 5
 CROWDING_AXES = 12
 CROWDING_RIDGE = 200
-UNCROWDED_PERCENTILE = 25
+CROWDING_PERCENTILES = (25, 99.9)
 
 
 @dataclass(frozen=True)
 class Tuning:
-    centring: float
+    damping: float
     shrinkage: float
     crowding: float
     safety: float
 
 
-TUNING = {"sface": Tuning(0.85, 2.0, 0.0, 2.0), "builtin": Tuning(0.0, 1.5, 0.5, 2.0)}
+# More damping ranks LFW better, but only LFW. The safety factors cover ORL, whose people are more alike.
+TUNING = {
+    "sface": Tuning(damping=0.12, shrinkage=6, crowding=0.4, safety=2.7),
+    "builtin": Tuning(damping=0, shrinkage=12, crowding=0.5, safety=9),
+}
 
 
 def int8_ranges(side, build, chips):
@@ -54,16 +58,17 @@ def by_person(vectors, people):
 
 def fit_projection(embeddings, people, tuning):
     groups = by_person(embeddings, people)
-    centre = tuning.centring * np.mean([group.mean(axis=0) for group in groups], axis=0)
+    shared = unit(np.mean([group.mean(axis=0) for group in groups], axis=0))
     within = sum(min(len(group) - 1, MOST_WEIGHT) * np.cov(group.T) for group in groups if len(group) > 1)
     variances, axes = np.linalg.eigh(within)
     matrix = axes * (variances / variances.mean() + tuning.shrinkage) ** -0.5 @ axes.T
-    terms = fit_crowding(unit((embeddings - centre) @ matrix), people)
-    return Projection(*(np.float32(part) for part in (centre, matrix, *(tuning.crowding * t for t in terms))))
+    matrix -= tuning.damping * np.outer(shared, shared @ matrix)
+    terms = fit_crowding(unit(embeddings @ matrix), people)
+    return Projection(*(np.float32(part) for part in (matrix, *(tuning.crowding * t for t in terms))))
 
 
 def fit_crowding(vectors, people):
-    """The offset, linear and quadratic terms of a face's likeness to the few people nearest to it."""
+    """The limit, offset, linear and quadratic terms of a face's likeness to the few people nearest to it."""
     averages = np.array([group.mean(axis=0) for group in by_person(vectors, people)])
     likeness = np.where(people[:, None] == np.unique(people), -1, vectors @ averages.T)
     target = np.sort(likeness)[:, -NEIGHBOURS:].mean(axis=1)
@@ -84,7 +89,8 @@ def fit_crowding(vectors, people):
     quadratic = axes @ (products + products.T) @ axes.T / 2
     linear = gain * weights[: len(mean)] - 2 * quadratic @ mean
     fitted = np.sum((linear + vectors @ quadratic) * vectors, axis=1)
-    return -np.percentile(fitted, UNCROWDED_PERCENTILE), linear, quadratic
+    low, high = np.percentile(fitted, CROWDING_PERCENTILES)
+    return high - low, -low, linear, quadratic
 
 
 def fit_engine(recipe, items):

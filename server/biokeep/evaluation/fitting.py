@@ -34,10 +34,10 @@ class Fitted:
 
 
 def needs_fitting(file: Path, engine_version: str) -> bool:
-    """True if the model has no calibration, or one that was fitted to other weights."""
+    """True if the model has no readable calibration, or one that was fitted to other weights."""
     try:
         return bool(json.loads(file.read_bytes()).get("engine_version", engine_version) != engine_version)
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, ValueError, AttributeError):
         return True
 
 

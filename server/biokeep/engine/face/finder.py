@@ -18,7 +18,8 @@ from biorecords.pictures import Pixels
 RIVAL_AREA = 0.5
 # First guesses at a face's size are rough, so the search goes on to faces this much smaller than a rival.
 SIZE_DOUBT = 0.75
-PLAUSIBLE = 0.4
+# A face this likely is looked at again, if the first look changed its place, size or tilt this much.
+PLAUSIBLE, SETTLED = 0.4, 0.1
 UPRIGHT_ADVANTAGE = 1.1
 MOST_FACES = 100
 # Larger pictures are scanned at half size at most, which still finds every face large enough to match.
@@ -156,7 +157,7 @@ class _Search:
     def _settle(self, guess: Face) -> MarkedFace:
         """Detectors also answer to faces that lie on their side or upside down, with useless landmarks."""
         first = self._look(guess)
-        face = self._look(first) if first.confidence > PLAUSIBLE else first
+        face = self._look(first) if first.confidence > PLAUSIBLE and _moved(guess, first) else first
         if face.confidence < self._detector.surely_upright:
             others = [self._look(replace(first, across=guess.across * 1j**n)) for n in (1, 2, 3)]
             rival = max(others, key=lambda other: other.confidence)
@@ -185,6 +186,12 @@ class _Search:
             across_of(landmarks),
             landmarks=landmarks,
         )
+
+
+def _moved(guess: Face, seen: Face) -> bool:
+    return abs(seen.across * seen.size / (guess.across * guess.size) - 1) > SETTLED or (
+        abs(seen.centre - guess.centre) > SETTLED * guess.size
+    )
 
 
 def _doubt(face: Face) -> float:

@@ -1,10 +1,11 @@
 """What can be measured of a face without more models, after the components of ISO/IEC 29794-5."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from biokeep.engine.face.geometry import Frame, Points, across_of, as_points, quarter_turns_of
 from biokeep.engine.face.photo import Photo
@@ -19,6 +20,8 @@ _UNPROJECT = np.linalg.pinv(HEAD - HEAD.mean(axis=0))
 PATCH_SIDE = 56
 PATCH_LAYOUT = as_points(HEAD[:, :2]) * 34 + complex(PATCH_SIDE / 2, 11)
 BURNT_OUT = 247
+# A moving head blurs one direction only, so sharpness is that of the worst.
+DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 _SPOTS = as_points([[x, y] for x in (0.1, 0.3, 0.5, 0.7, 0.9) for y in (0.1, 0.3, 0.5, 0.7, 0.9)])
 
 
@@ -27,6 +30,7 @@ class Measures(NamedTuple):
 
     eye_distance_px: float
     sharpness: float
+    noise: float
     brightness: float
     overexposed: float
     contrast: float
@@ -54,7 +58,8 @@ def measure(photo: Photo, landmarks: Points) -> Measures:
     outside = ~photo.contains(frame.to_picture(_SPOTS * PATCH_SIDE))
     values = Measures(
         eye_distance_px=min(eye_distance, 60_000),
-        sharpness=cv2.norm(fine, medium) / PATCH_SIDE / max(structure, 0.5),
+        sharpness=min(_bend(fine, d, 1) / max(_bend(fine, d, 4), 0.1) for d in DIRECTIONS),
+        noise=cv2.norm(grey, fine, cv2.NORM_L1) / grey.size / max(structure, 0.1),
         brightness=sum(sides) / 2 / 255,
         overexposed=np.count_nonzero(grey >= BURNT_OUT) / grey.size,
         contrast=structure,
@@ -68,6 +73,16 @@ def measure(photo: Photo, landmarks: Points) -> Measures:
     )
     # At the precision that is stored, so that a stored template has the same quality.
     return Measures(*np.array(values, np.float16).tolist())
+
+
+def _bend(grey: NDArray[Any], direction: tuple[int, int], reach: int) -> float:
+    """The mean second difference between pixels that lie `reach` apart."""
+    down, right = reach * direction[0], reach * direction[1]
+    before, middle, after = (
+        grey[4 + n * down : PATCH_SIDE - 4 + n * down, 4 + n * right : PATCH_SIDE - 4 + n * right]
+        for n in (-1, 0, 1)
+    )
+    return cv2.norm(cv2.addWeighted(before, 0.5, after, 0.5, 0), middle, cv2.NORM_L1) / middle.size
 
 
 def _pose(upright: Points) -> tuple[float, float, float]:

@@ -6,9 +6,6 @@ import numpy as np
 
 from biokeep.engine.face.geometry import Floats
 
-# However odd the face, it keeps this much of its length, so that it still matches itself.
-SHORTEST = 0.99
-
 
 def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
@@ -16,20 +13,21 @@ def unit(vectors: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Projection:
-    """Removes what all faces share, and damps the directions in which one person's pictures differ.
+    """Damps the direction that poor pictures share, and those in which one person's pictures differ.
 
     Where the network crowds different people together, the vector is also shortened, so that it takes
-    more to match there. Crowding is a quadratic in the vector; it never lengthens one.
+    more to match there. Crowding is a quadratic in the vector; it never lengthens one, and is limited
+    so that even an odd face matches itself.
     """
 
-    centre: Floats
     matrix: Floats
+    crowding_limit: Floats
     crowding_offset: Floats
     crowding_linear: Floats
     crowding_quadratic: Floats
 
     def __call__(self, embeddings: Floats) -> Floats:
-        vectors = unit((embeddings - self.centre) @ self.matrix)
+        vectors = unit(embeddings @ self.matrix)
         slopes = self.crowding_linear + vectors @ self.crowding_quadratic
         crowding = self.crowding_offset + np.sum(slopes * vectors, axis=-1, keepdims=True)
-        return np.asarray(vectors * np.clip(1 - crowding, SHORTEST, 1), np.float32)
+        return np.asarray(vectors * (1 - np.clip(crowding, 0, self.crowding_limit)), np.float32)

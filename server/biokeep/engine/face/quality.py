@@ -47,10 +47,11 @@ class Component:
 # Where advice is a pair, the first is for a negative value.
 COMPONENTS = (
     Component("eye_distance", lambda m: m.eye_distance_px, 60, 28, 11, "Come closer to the camera."),
-    Component("sharpness", lambda m: m.sharpness, 0.62, 0.45, 0.3, "Hold still; the picture is blurred."),
+    Component("sharpness", lambda m: m.sharpness, 0.125, 0.1, 0.081, "Hold still; the picture is blurred."),
+    Component("noise", lambda m: m.noise, 0.45, 0.65, 1.0, "Add light; the picture is grainy."),
     Component("brightness", lambda m: m.brightness, 0.35, 0.18, 0.03, "Move into better light."),
-    Component("overexposure", lambda m: m.overexposed, 0.02, 0.25, 0.8, "Move out of the glare."),
-    Component("contrast", lambda m: m.contrast, 4, 2, 0.5, "Let more light fall on your face."),
+    Component("overexposure", lambda m: m.overexposed, 0.02, 0.25, 0.7, "Move out of the glare."),
+    Component("contrast", lambda m: m.contrast, 5, 2.5, 1.1, "Let more light fall on your face."),
     Component(
         "uniformity", lambda m: m.uniformity, 0.85, 0.55, 0.1, "Turn towards the light.", harmless=True
     ),

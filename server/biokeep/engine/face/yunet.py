@@ -26,8 +26,7 @@ class YuNet(Detector):
     surely_upright = 0.915
 
     def __init__(self, path: Path) -> None:
-        self._any_size = Network(_model(path, -1))
-        self._chip = Network(_model(path, self.chip_side))
+        self._network = Network(_model(path))
         self._chip_cells = _cells(self.chip_side, self.chip_side)
         off_centre = np.abs(self._chip_cells[:, :2] - self.chip_side / 2).max(axis=1)
         self._central = np.flatnonzero(off_centre <= 0.4 * self.chip_face_size)
@@ -35,7 +34,7 @@ class YuNet(Detector):
     def scan(self, pixels: Pixels) -> list[Face]:
         below, beside = (-side % STRIDES[-1] for side in pixels.shape[:2])
         padded = cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_CONSTANT)
-        rows = self._any_size(padded[None])[0][0]
+        rows = self._network(padded[None])[0][0]
         likely = np.flatnonzero(rows[:, 0] > LIKELY)
         if not len(likely):
             return []
@@ -47,7 +46,7 @@ class YuNet(Detector):
         ]
 
     def examine(self, chip: Pixels) -> MarkedFace:
-        rows = self._chip(chip[None])[0][0][self._central]
+        rows = self._network(chip[None])[0][0][self._central]
         confidence = float(rows[:, 0].max())
         voters = rows[:, 0] >= VOTING * confidence
         boxes, marks = _decode(rows[voters], self._chip_cells[self._central[voters]])
@@ -55,11 +54,11 @@ class YuNet(Detector):
         return MarkedFace(complex(x, y), width, height, confidence, landmarks=as_points(marks.mean(axis=0)))
 
 
-def _model(path: Path, side: int) -> ov.Model:
+def _model(path: Path) -> ov.Model:
     """Takes RGB bytes, and gives one row for each cell: confidence, box and landmarks."""
     published = core.read_model(path)
-    published.reshape([1, 3, side, side])
-    pixels = ops.parameter([1, side, side, 3], np.uint8)
+    published.reshape([1, 3, -1, -1])
+    pixels = ops.parameter([1, -1, -1, 3], np.uint8)
     planes = ops.transpose(ops.convert(pixels, np.float32), [0, 3, 1, 2])
     (first,) = (target.get_node() for target in published.input().get_target_inputs() if _convolves(target))
     # The network was trained on BGR. Reversing its first filters is free, unlike reversing the pixels.

@@ -1,0 +1,115 @@
+"""Error rates beside the peers', how well the scores keep their promise, and misses in large galleries."""
+
+import csv
+import math
+
+import numpy as np
+from face_data import Faces, arguments, impostor_labels
+from face_peers import PEERS, similarity_matrix
+
+from biokeep.engine import Modality, Sample
+from biokeep.engine.face.precision import Precision
+from biokeep.engine.face.standard import RECIPES
+from biokeep.evaluation import Rates, Workers, evaluate, split_pairs
+
+FMRS = (1e-3, 1e-4)
+GALLERY_SIZES = (1_000, 100_000)
+SAME_FACE_OVERLAP = 0.3
+
+
+class Scored:
+    """The scores of every pair of some pictures."""
+
+    def __init__(self, items, matrix):
+        self.items, self.matrix = items, matrix
+
+    def only(self, wanted):
+        kept = [n for n, item in enumerate(self.items) if wanted(item)]
+        return Scored([self.items[n] for n in kept], self.matrix[np.ix_(kept, kept)])
+
+    def all_pairs(self):
+        genuine, _ = split_pairs(self.matrix, [item.person for item in self.items])
+        return Rates(genuine, split_pairs(self.matrix, impostor_labels(self.items))[1])
+
+    def listed_pairs(self, pairs):
+        """The protocol of the peers' published figures: listed mates, and every other pair as labelled."""
+        at = {item.name: n for n, item in enumerate(self.items)}
+        genuine = np.array([self.matrix[at[row["a"]], at[row["b"]]] for row in pairs if row["same"] == "1"])
+        _, impostors = split_pairs(self.matrix, [item.person for item in self.items])
+        return Rates(np.fmax(genuine, -np.inf), impostors)
+
+
+def score(engine, items):
+    result = evaluate(engine, items, face_choice="center", workers=Workers(jobs=1))
+    templates = [capture.template for capture in result.captures if not capture.error]
+    refused = sum(not engine.quality(template).usable for template in templates)
+    print(f"  {len(items)} pictures: no face in {len(result.captures) - len(templates)}, {refused} unusable")
+    return Scored([capture.item for capture in result.captures], result.pairs.scores)
+
+
+def misses(rates):
+    return "FNMR " + ", ".join(f"{rates.fnmr_at_fmr(fmr):.2%} at FMR {fmr:.2%}" for fmr in FMRS)
+
+
+def report_promises(label, rates, scores):
+    kept = ", ".join(f"{score}: {rates.fmr(score) * 10**score:.2f}x" for score in scores)
+    thresholds = {"verify": 4} | {f"{size:,}": 3 + math.log10(size) for size in GALLERY_SIZES}
+    missed = ", ".join(f"{name} {rates.fnmr(threshold):.1%}" for name, threshold in thresholds.items())
+    print(
+        f"  {label}: {rates.impostor_pairs:,} impostors reach {kept} as often as promised; missed: {missed}"
+    )
+
+
+def overlap(a, b):
+    shared = np.prod(np.clip(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0, None))
+    return shared / (np.prod(a[2:] - a[:2]) + np.prod(b[2:] - b[:2]) - shared)
+
+
+def report_detection(engine, folder):
+    with (folder / "faces.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    found = unmatched = 0
+    for path in sorted(folder.glob("scenes/*")):
+        here = [row for row in rows if row["image"] == f"scenes/{path.name}"]
+        marked = [np.array([float(row[edge]) for edge in ("x1", "y1", "x2", "y2")]) for row in here]
+        for face in engine.detect(Sample(Modality.FACE, path.read_bytes()))["faces"]:
+            x, y, width, height = face["box"].values()
+            overlaps = [overlap(np.array([x, y, x + width, y + height]), each) for each in marked]
+            if max(overlaps, default=0) >= SAME_FACE_OVERLAP:
+                del marked[np.argmax(overlaps)]
+                found += 1
+            else:
+                unmatched += 1
+    print(f"  CMU+MIT: found {found} of {len(rows)} marked faces, and {unmatched} unmarked")
+
+
+def report(name, faces, options):
+    engine = RECIPES[name].engine(options.precision)
+    print(name)
+    held_out = [item for item in faces.items("lfw") if item.name in faces.held_out_names]
+    lfw = score(engine, held_out if options.quick else faces.items("lfw"))
+    folds = lfw.only(lambda item: item.name in faces.held_out_names)
+    orl, yale = (score(engine, faces.items(collection)) for collection in ("orl", "yale"))
+    print(f"  LFW folds 1-2: {misses(folds.listed_pairs(faces.held_out_pairs))}")
+    print(f"  ORL: {misses(orl.all_pairs())}")
+    report_promises("LFW folds 1-2", lfw.only(faces.is_held_out).all_pairs(), (3, 4, 5))
+    if not options.quick:
+        report_promises("all LFW", lfw.all_pairs(), (3, 4, 5, 6))
+    report_promises("ORL", orl.all_pairs(), (3, 4))
+    report_promises("Yale", yale.all_pairs(), (3, 4))
+    report_detection(engine, faces.folder / "cmu_mit")
+    if options.peers:
+        peer = PEERS[name]()
+        folds, orl = (Scored(items, similarity_matrix(peer, items)) for items in (held_out, orl.items))
+        print(f"  {peer.name}, LFW folds 1-2: {misses(folds.listed_pairs(faces.held_out_pairs))}")
+        print(f"  {peer.name}, ORL: {misses(orl.all_pairs())}")
+
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("--peers", action="store_true", help="also run OpenCV and face_recognition")
+    parser.add_argument("--quick", action="store_true", help="of LFW, read only folds 1 and 2")
+    parser.add_argument("--precision", type=Precision, choices=Precision)
+    options = parser.parse_args()
+    for name in options.engine:
+        report(name, Faces(options.shared), options)
