@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import cv2
-import h5py
 import numpy as np
 
+from biokeep.engine.errors import EngineUnavailableError
 from biokeep.engine.finger.arrays import BIFURCATION, ENDING, Array, Floats, Pixels
 from biokeep.engine.finger.graphs import Node, double, from_planes, to_planes
 from biokeep.engine.runtime import Network, ops, ov, package_file
@@ -40,7 +40,15 @@ class Leader:
 
 
 def _read_weights() -> dict[str, list[Array]]:
-    with h5py.File(package_file("pyfing", "models/LEADER.weights.h5", WEIGHTS_SHA256)) as file:
+    try:
+        import h5py
+
+        path = package_file("pyfing", "models/LEADER.weights.h5", WEIGHTS_SHA256)
+    except (ImportError, EngineUnavailableError):
+        raise EngineUnavailableError(
+            "engine_unavailable", "The engine finger-leader needs an extra: pip install 'biokeep[leader]'"
+        ) from None
+    with h5py.File(path) as file:
         groups = [layer["vars"] for layer in file["layers"].values()]
         return {group.attrs["name"]: [array[()] for array in group.values()] for group in groups}
 
