@@ -11,3 +11,35 @@ class BiokeepError(Exception):
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.code, str(self)), self.__dict__
+
+
+class InvalidError(BiokeepError):
+    """The request makes no sense as it stands."""
+
+
+class TooLargeError(BiokeepError):
+    """The request is past a stated limit."""
+
+
+class UnauthorizedError(BiokeepError):
+    """The caller is not known."""
+
+
+class ForbiddenError(BiokeepError):
+    """The caller may not do this."""
+
+
+class NotFoundError(BiokeepError):
+    """What the request names does not exist."""
+
+
+class ConflictError(BiokeepError):
+    """The request clashes with what is stored."""
+
+
+class ThrottledError(BiokeepError):
+    """Too many attempts have failed. `details` holds `retry_after`, in seconds."""
+
+
+class UnavailableError(BiokeepError):
+    """The same request may succeed later."""

@@ -19,3 +19,9 @@ def keys_folder() -> Path:
 def models_folder() -> Path:
     named = os.environ.get("BIOKEEP_MODELS")
     return Path(named) if named else data_folder().parent / "models"
+
+
+def database_url() -> str:
+    # In a URL, these characters of a path would be read as an escape or a query.
+    path = str(data_folder().absolute() / "biokeep.db").replace("%", "%25").replace("?", "%3F")
+    return os.environ.get("BIOKEEP_DATABASE_URL") or f"sqlite:///{path}"

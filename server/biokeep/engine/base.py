@@ -74,6 +74,10 @@ class Engine(ABC, Generic[T]):
         rows = [[self.compare(a, b) for b in references] for a in probes]
         return np.array(rows, dtype=np.float64).reshape(len(probes), len(references))
 
+    def at_position(self, template: T, position: int) -> T:
+        """The template labelled as another finger. Position 0, unknown, is compared with every finger."""
+        return template
+
     @abstractmethod
     def index(self) -> Index[T]: ...
 

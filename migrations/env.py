@@ -1,0 +1,6 @@
+"""Runs on the connection, and inside the transaction, that `biokeep.store.schema` hands over."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()

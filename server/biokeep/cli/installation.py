@@ -1,0 +1,40 @@
+"""Opening the installation that the environment names."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import click
+
+from biokeep import settings
+from biokeep.gallery.service import Service
+from biokeep.store.database import Database
+from biokeep.store.keyring import Keyring
+from biokeep.store.store import Store
+
+
+def keyring() -> Keyring:
+    def ask() -> str:
+        return str(click.prompt("Passphrase of the master key", hide_input=True, err=True))
+
+    return Keyring(settings.keys_folder(), ask if sys.stdin and sys.stdin.isatty() else None)
+
+
+@contextmanager
+def database(client_name: str = "biokeep") -> Iterator[Database]:
+    with closing(Database(settings.database_url(), client_name)) as opened:
+        yield opened
+
+
+@contextmanager
+def service(client_name: str = "biokeep", *, create: bool = False) -> Iterator[Service]:
+    keys = keyring()
+    had_key = keys.in_environment or keys.path.exists()
+    with database(client_name) as opened, closing(Service(Store(opened, keys, create=create))) as running:
+        if not had_key:
+            click.echo(
+                f"Made the master key {keys.path}. Nothing stored can be read without it: "
+                "run `biokeep keys export FILE`, and keep that file elsewhere.",
+                err=True,
+            )
+        yield running

@@ -1,0 +1,62 @@
+"""Who is asking, and what they may do."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from pydantic import Field
+
+from biokeep.errors import ForbiddenError
+from biokeep.gallery.values import GalleryName, Model, Moment
+from biokeep.store.replies import Attempt
+
+
+class Role(StrEnum):
+    """Each role can do what those before it can."""
+
+    DEVICE = "device"
+    OPERATOR = "operator"
+    ADMIN = "admin"
+
+
+_RANK = {role: rank for rank, role in enumerate(Role)}
+
+
+class Rights(Model):
+    role: Role
+    galleries: list[GalleryName] | None = Field(None, min_length=1, max_length=100)
+    """The only galleries that the key reaches. Null means all."""
+    identify: bool = True
+    """Whether the key may search a whole gallery."""
+    expires_at: Moment | None = None
+
+
+@dataclass(frozen=True)
+class Caller:
+    """`actor` is what the audit log calls it; `attempt` is set for a request with an Idempotency-Key."""
+
+    actor: str
+    rights: Rights
+    attempt: Attempt | None = None
+
+    @property
+    def is_device(self) -> bool:
+        return self.rights.role is Role.DEVICE
+
+    def reaches(self, gallery: str) -> bool:
+        return self.rights.galleries is None or gallery in self.rights.galleries
+
+    def require(self, role: Role) -> None:
+        if _RANK[self.rights.role] < _RANK[role]:
+            raise ForbiddenError("forbidden", f"this needs the role {role}; the key has {self.rights.role}")
+
+    def require_gallery(self, gallery: str) -> None:
+        if not self.reaches(gallery):
+            raise ForbiddenError("forbidden", "the key is limited to other galleries")
+
+    def require_all_galleries(self) -> None:
+        if self.rights.galleries is not None:
+            raise ForbiddenError("forbidden", "this needs a key that is not limited to some galleries")
+
+
+COMMAND_LINE = Caller("command line", Rights(role=Role.ADMIN))
+HOUSEKEEPING = Caller("housekeeping", Rights(role=Role.ADMIN))

@@ -1,0 +1,98 @@
+"""Types that requests and answers share."""
+
+import unicodedata
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from biokeep.errors import InvalidError
+
+_FAULTS_SHOWN = 10
+
+
+class Model(BaseModel):
+    """A misspelt field is an error: ignored, it could leave a safeguard off."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
+        use_attribute_docstrings=True,
+    )
+
+
+@dataclass(frozen=True)
+class File:
+    """An answer that is not JSON. `losses` lists what a conversion could not carry over."""
+
+    content: bytes = field(repr=False)
+    media_type: str
+    name: str
+    losses: tuple[str, ...] = ()
+
+
+def depth(value: object) -> int:
+    """How deep a JSON value nests."""
+    if isinstance(value, dict | list):
+        return 1 + max(map(depth, value.values() if isinstance(value, dict) else value), default=0)
+    return 0
+
+
+def omitted() -> Any:
+    """The default of a field that an answer leaves out when it is None."""
+    return Field(default=None, exclude_if=lambda value: value is None)
+
+
+def _plain_text(text: str) -> str:
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in text):
+        raise ValueError("must not hold control characters")
+    return text
+
+
+def _subject_name(text: str) -> str:
+    name = unicodedata.normalize("NFC", _plain_text(text))
+    if name in (".", "..") or len(name) > 256:
+        raise ValueError("must be 1 to 256 characters, and not . or ..")
+    return name
+
+
+SubjectName = Annotated[
+    str,
+    # Decomposed text can be longer than the 256 characters that it comes to.
+    Field(
+        min_length=1,
+        max_length=1024,
+        description="1 to 256 characters, compared after NFC.",
+        examples=["ada"],
+    ),
+    AfterValidator(_subject_name),
+]
+GalleryName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$", examples=["staff"])]
+Label = Annotated[str, Field(max_length=200), AfterValidator(_plain_text)]
+Moment = Annotated[
+    datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+]
+RowId = Annotated[int, Field(ge=0, lt=1 << 62)]
+
+
+class Paging(Model):
+    after: RowId = 0
+    """The `next` of the previous page."""
+    limit: int = Field(100, ge=1, le=1000)
+
+
+def invalid(error: ValidationError, *within: str) -> InvalidError:
+    """Names each field at fault, and never repeats its value."""
+    faults = [
+        {
+            "field": ".".join(str(part)[:64] for part in (*within, *fault["loc"])) or "body",
+            "message": fault["msg"].removeprefix("Value error, "),
+        }
+        for fault in error.errors(include_url=False, include_input=False, include_context=False)[
+            :_FAULTS_SHOWN
+        ]
+    ]
+    summary = "; ".join(f"{fault['field']}: {fault['message']}" for fault in faults)
+    return InvalidError("invalid_request", summary, errors=faults)

@@ -1,0 +1,1 @@
+"""Tables, sealing, keys, the audit log and the change feed."""

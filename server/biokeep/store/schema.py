@@ -1,0 +1,91 @@
+"""The schema's version, and Alembic's migrations between versions."""
+
+from functools import cache
+from importlib.resources import files
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.autogenerate import compare_metadata
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from alembic.util import CommandError
+
+from biokeep.store.errors import SetupError
+from biokeep.store.tables import metadata
+
+_MIGRATION_LOCK = int.from_bytes(b"biokeep")
+
+
+def _config(connection: sa.Connection | None = None) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(files("biokeep_migrations")).replace("%", "%%"))
+    return config
+
+
+@cache
+def known() -> list[str]:
+    """Every revision that this program has, oldest first."""
+    return [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()][::-1]
+
+
+def head() -> str:
+    return known()[-1]
+
+
+def current(connection: sa.Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def require_known(revision: str | None, holder: str = "the database") -> None:
+    if revision is not None and revision not in known():
+        raise SetupError(
+            "schema_ahead",
+            f"{holder} has schema {revision}, made by a newer biokeep than this one ({head()}); upgrade "
+            f"biokeep, or with the newer one run `biokeep db downgrade {head()}`",
+        )
+
+
+def no_installation() -> SetupError:
+    return SetupError("no_installation", "there is no installation here yet; `biokeep serve` makes one")
+
+
+def require_current(connection: sa.Connection) -> None:
+    revision = current(connection)
+    require_known(revision)
+    if revision != head():
+        raise SetupError(
+            "schema_behind",
+            f"the database has schema {revision or 'none'}, behind {head()}; run `biokeep db upgrade`",
+        )
+
+
+def migrate(connection: sa.Connection, target: str, *, down: bool = False) -> None:
+    """Runs inside the caller's transaction, so a crash leaves the old schema whole."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    require_known(current(connection))
+    try:
+        (command.downgrade if down else command.upgrade)(_config(connection), target)
+    except CommandError as error:
+        raise SetupError("bad_revision", f"{error} (revisions: base, {', '.join(known())})") from None
+
+
+def rows_held(connection: sa.Connection) -> dict[str, int]:
+    count = sa.select(sa.func.count())
+    names = sa.inspect(connection).get_table_names()
+    return {name: connection.execute(count.select_from(sa.table(name))).scalar_one() for name in names}
+
+
+def drift(connection: sa.Connection) -> list[str]:
+    """How the database differs from what the migrations make."""
+    differences = compare_metadata(MigrationContext.configure(connection), metadata)
+    flat = [item for entry in differences for item in (entry if isinstance(entry, list) else [entry])]
+    return [_describe(*item) for item in flat]
+
+
+def _describe(change: str, *parts: object) -> str:
+    verb, _, thing = change.partition("_")
+    names = [name for part in parts if isinstance(name := getattr(part, "name", part), str)]
+    state = {"add": "missing", "remove": "unexpected"}.get(verb, "altered")
+    return f"{state} {thing}: {'.'.join(names)}"

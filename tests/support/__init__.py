@@ -1,0 +1,1 @@
+"""Installations, servers and samples for tests and benchmarks."""
