@@ -1,5 +1,8 @@
 """Read, write, validate and convert biometric interchange records."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from biorecords.errors import ConversionError, RecordError, UnknownFormatError, UnsupportedFormatError
 from biorecords.findings import Finding, Severity
 from biorecords.formats import FORMATS, Format
@@ -17,6 +20,7 @@ from biorecords.model.base import (
     Unreadable,
     Wrapper,
 )
+from biorecords.model.cards import CardOptions, CardOrder
 from biorecords.model.codes import Compression, FaceImageType, Impression, Kind, MinutiaKind, Position
 from biorecords.model.images import (
     FaceImage,
@@ -29,15 +33,42 @@ from biorecords.model.images import (
     Landmark,
 )
 from biorecords.model.minutiae import NO_QUALITY, FingerMinutiae, Minutia, Minutiae, MinutiaeRecord
+from biorecords.model.wrappers import CbeffDocument, DataGroup, PivObject, Transaction
+
+if TYPE_CHECKING:
+    from biorecords.builders import face_record, finger_image_record, minutiae_record
+    from biorecords.conversion import combine, convert
+    from biorecords.description import describe
+    from biorecords.rendering import render
+else:
+    # These load every codec, which a program that only reads one format should not wait for.
+    _ON_DEMAND = {
+        "builders": ("face_record", "finger_image_record", "minutiae_record"),
+        "conversion": ("combine", "convert"),
+        "description": ("describe",),
+        "rendering": ("render",),
+    }
+
+    def __getattr__(name: str) -> object:
+        for module, names in _ON_DEMAND.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __all__ = [
     "FORMATS",
     "NO_QUALITY",
     "AnyRecord",
     "CaptureTime",
+    "CardOptions",
+    "CardOrder",
+    "CbeffDocument",
     "Certification",
     "Compression",
     "ConversionError",
+    "DataGroup",
     "FaceImage",
     "FaceImageType",
     "FaceRecord",
@@ -58,6 +89,7 @@ __all__ = [
     "Minutiae",
     "MinutiaeRecord",
     "OpaqueArea",
+    "PivObject",
     "PlainRecord",
     "Position",
     "Quality",
@@ -65,14 +97,22 @@ __all__ = [
     "RecordError",
     "Representation",
     "Severity",
+    "Transaction",
     "UnknownFormatError",
     "Unreadable",
     "UnsupportedFormatError",
     "Wrapper",
+    "combine",
+    "convert",
+    "describe",
     "detect",
     "dumps",
     "examine",
+    "face_record",
+    "finger_image_record",
     "loads",
+    "minutiae_record",
+    "render",
     "split",
     "validate",
 ]

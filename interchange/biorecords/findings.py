@@ -4,9 +4,12 @@ import re
 from dataclasses import asdict, dataclass, field
 from enum import Enum, StrEnum
 
+# What a finding expects when its `found` is the reason why something could not be read.
+READABLE = "a readable record"
+
 
 class Severity(StrEnum):
-    """An error breaks a rule that two sources confirm, or spoils the sample. A warning is a lesser departure."""
+    """An error breaks a confirmed rule, or spoils the sample. A warning is a lesser departure."""
 
     ERROR = "error"
     WARNING = "warning"
@@ -23,7 +26,7 @@ class Finding:
 
     @property
     def message(self) -> str:
-        return f"expected {self.expected}, found {self.found}"
+        return self.found if self.expected == READABLE else f"expected {self.expected}, found {self.found}"
 
     def as_json(self) -> dict[str, object]:
         return asdict(self) | {"severity": self.severity.value, "message": self.message}

@@ -7,11 +7,14 @@ from typing import Any
 from biorecords.binary.reader import Reader, misfit
 from biorecords.binary.writer import Parts, Writer
 from biorecords.errors import RecordError
-from biorecords.findings import Finding, Report, Severity
+from biorecords.findings import READABLE, Finding, Report, Severity
 from biorecords.formats import CARDS, FORMATS, detection, lookup
 from biorecords.model.base import AnyRecord, Content, PlainRecord, Unreadable, Wrapper
+from biorecords.model.wrappers import CbeffDocument, DataGroup, PivObject, Transaction
 
 Bytes = bytes | bytearray | memoryview
+
+_WRAPPER_MODELS = {"data_group": DataGroup, "piv": PivObject, "cbeff_xml": CbeffDocument, "itl": Transaction}
 
 
 def loads(data: Bytes, format: str | None = None) -> AnyRecord:
@@ -61,14 +64,20 @@ def split(record: AnyRecord) -> list[PlainRecord[Any]]:
     ]
 
 
-def read_content(reader: Reader, hint: str | None = None) -> Content:
-    """The record inside a wrapper, which fails alone. `hint` is the format that the wrapper declares."""
+def checked_index(record: AnyRecord, index: int) -> int:
+    """`index`, if the record has such a sample."""
+    if not 0 <= index < (count := len(record.representations)):
+        raise RecordError(f"index: the record has {count} readable sample(s), counted from 0", path="index")
+    return index
+
+
+def read_content(reader: Reader, *, is_385: bool = False) -> Content:
+    """The record inside a wrapper, which fails alone. `is_385` is the wrapper's word."""
     found = detection.candidates(_head(reader))
     try:
         if found and FORMATS[found[0]].wrapper:
             raise RecordError("a wrapper inside a wrapper is not read")
-        trusted = hint in CARDS or (hint == "ansi385:2004" and found == ("iso19794-5:2005",))
-        record = _read(reader, hint if trusted else None)
+        record = _read(reader, "ansi385:2004" if is_385 and found == ("iso19794-5:2005",) else None)
     except RecordError as error:
         if reader.report:
             reader.report.findings.append(_as_finding(error, reader.path, reader.start))
@@ -84,8 +93,14 @@ def write(record: AnyRecord | Unreadable, writer: Writer) -> Parts:
     if isinstance(record, PlainRecord):
         found = {record.kind, *(sample.kind for sample in record.representations)}
         if format.wrapper or found != format.kinds:
-            raise RecordError(f"this record cannot be written as {format.id} as it is; use convert")
+            raise _needs_conversion(format.id)
+    elif not isinstance(record, _WRAPPER_MODELS.get(format.module, ())):
+        raise _needs_conversion(format.id)
     return [*format.codec.write(record, writer), writer.trailing(record)]
+
+
+def _needs_conversion(format: str) -> RecordError:
+    return RecordError(f"this record cannot be written as {format} as it is; use convert")
 
 
 def _immutable(data: Bytes) -> bytes:
@@ -152,4 +167,4 @@ def _read_named(reader: Reader, format: str) -> AnyRecord:
 def _as_finding(error: RecordError, path: str, offset: int) -> Finding:
     path, offset = error.path or path, offset if error.offset is None else error.offset
     cause = str(error).removeprefix(f"{path} at byte {offset}: ")
-    return Finding(Severity.ERROR, path, offset, "a readable record", f"that {cause}")
+    return Finding(Severity.ERROR, path, offset, READABLE, cause)

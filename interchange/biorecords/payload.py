@@ -43,8 +43,7 @@ def is_raw(sample: ImageRepresentation) -> bool:
     )
 
 
-def raw_pixels(sample: ImageRepresentation) -> Pixels:
-    """Scaled to eight bits."""
+def check_raw(sample: ImageRepresentation) -> None:
     width, height, depth, sizes = sample.width, sample.height, sample.bit_depth or 8, raw_sizes(sample)
     if len(sample.image) not in sizes or not sample.image or (depth > 16 and not is_raw_colour(sample)):
         raise PictureError(
@@ -53,6 +52,12 @@ def raw_pixels(sample: ImageRepresentation) -> Pixels:
         )
     if width * height > pictures.MAX_PIXELS:
         raise PictureError(f"the picture has more than {pictures.MAX_PIXELS:,} pixels", "picture_too_large")
+
+
+def raw_pixels(sample: ImageRepresentation) -> Pixels:
+    """Scaled to eight bits."""
+    check_raw(sample)
+    width, height, depth, sizes = sample.width, sample.height, sample.bit_depth or 8, raw_sizes(sample)
     stored = np.frombuffer(sample.image, np.uint8)
     if is_raw_colour(sample):
         return stored.reshape(height, width, 3)

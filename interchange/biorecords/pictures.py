@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from biorecords import wsq_segments
 from biorecords.errors import RecordError
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ MAX_PIXELS = 70_000_000
 # Wavelet codecs take some ten times longer per pixel.
 MAX_WAVELET_PIXELS = 25_000_000
 _WSQ_RATIO = 12
+_ORIENTATION_TAG = 0x0112
 
 
 class PictureCodec(StrEnum):
@@ -58,6 +60,9 @@ class PictureInfo:
     bits: int
     lossless: bool
     dpi: int | None = None
+    # Grey or RGB, with no palette, alpha or CMYK.
+    plain_colours: bool = True
+    upright: bool = True
 
 
 _SIGNATURES = {
@@ -91,7 +96,9 @@ def probe(data: bytes) -> PictureInfo:
             lossless = codec not in (PictureCodec.JPEG, PictureCodec.WEBP, PictureCodec.HEIC)
         deep = _is_deep(image)
         grey = deep or image.mode in ("1", "L", "LA")
-        return PictureInfo(codec, image.width, image.height, grey, 16 if deep else 8, lossless)
+        plain = image.mode in ("1", "L", "RGB", "I;16", "I") and not image.has_transparency_data
+        bits = 16 if deep else 8
+        return PictureInfo(codec, *image.size, grey, bits, lossless, None, plain, _is_upright(image))
 
 
 def decode(data: bytes, mode: Mode, *, upright: bool = True, at_least: int | None = None) -> Pixels:
@@ -181,6 +188,13 @@ def _check_size(codec: PictureCodec, width: int, height: int) -> None:
         )
 
 
+def _is_upright(image: "Image") -> bool:
+    from PIL import Image
+
+    # A PNG's own `getexif` would decode the whole picture, to look for a late EXIF chunk.
+    return Image.Image.getexif(image).get(_ORIENTATION_TAG) not in range(2, 9)
+
+
 def _is_deep(image: "Image") -> bool:
     return image.mode.startswith(("I", "F"))
 
@@ -209,25 +223,19 @@ def _has_reversible_wavelet(data: bytes) -> bool:
 
 
 def _probe_wsq(data: bytes) -> PictureInfo:
-    offset, size, dpi = 2, None, None
-    try:
-        # Segments come in any order before the first block of coefficients.
-        while (segment := struct.unpack_from(">HH", data, offset))[0] != 0xFFA3:
-            marker, length = segment
-            if not 0xFFA2 <= marker <= 0xFFA8 or (marker == 0xFFA2 and size):
-                raise _damaged(PictureCodec.WSQ)
-            if marker == 0xFFA2:
-                size = struct.unpack_from(">HH", data, offset + 6)
-            elif marker == 0xFFA8 and (
-                ppi := re.search(rb"\bPPI (\d{1,5})", data[offset : offset + 2 + length])
-            ):
-                dpi = int(ppi[1]) or None
-            offset += 2 + length
-    except struct.error:
-        raise _damaged(PictureCodec.WSQ) from None
-    if size is None or 0 in size:
-        raise _damaged(PictureCodec.WSQ)
-    return PictureInfo(PictureCodec.WSQ, size[1], size[0], grey=True, bits=8, lossless=False, dpi=dpi)
+    sizes, dpi = [], None
+    # Segments come in any order before the first block of coefficients.
+    for marker, start, end in wsq_segments.segments(data):
+        if marker == wsq_segments.FRAME and end - start >= 10:
+            sizes.append(struct.unpack_from(">HH", data, start + 6))
+        elif marker == wsq_segments.COMMENT and (ppi := re.search(rb"\bPPI (\d{1,5})", data[start:end])):
+            dpi = int(ppi[1]) or None
+        elif marker == wsq_segments.BLOCK:
+            if len(sizes) != 1 or 0 in sizes[0]:
+                break
+            height, width = sizes[0]
+            return PictureInfo(PictureCodec.WSQ, width, height, grey=True, bits=8, lossless=False, dpi=dpi)
+    raise _damaged(PictureCodec.WSQ)
 
 
 def _wsq_cpu_limit_s(width: int, height: int) -> float:

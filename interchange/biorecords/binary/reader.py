@@ -116,7 +116,7 @@ class Reader:
         return self.rest()
 
     def best_of(self, layouts: Sequence[Callable[["Reader"], AnyRecord]]) -> AnyRecord:
-        """Read with the one of several look-alike layouts that ends where the record ends, or nearest to it."""
+        """Read with whichever look-alike layout ends nearest to where the record ends."""
         failures, fits = [], []
         for read in layouts:
             try:

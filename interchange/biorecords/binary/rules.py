@@ -65,14 +65,14 @@ class Scaled(Rule):
 
     def __init__(
         self,
-        decode: Callable[[int], Any],
-        encode: Callable[[Any], int],
+        decode: Callable[[Any], Any],
+        encode: Callable[[Any], Any],
         expected: str = Rule.expected,
         allows: Callable[[Any], bool] = lambda _: True,
     ) -> None:
         self.decode, self._encode, self._allows, self.expected = decode, encode, allows, expected
 
-    def encode(self, value: Any) -> int:
+    def encode(self, value: Any) -> Any:
         return self._encode(value)
 
     def allows(self, value: Any) -> bool:

@@ -39,7 +39,7 @@ class Writer:
             raise RecordError(f"{name}: this format has no code for {shown(value)}", path=name) from None
 
     def pack(self, layout: Layout, source: object, owner: object = None, /, **derived: Any) -> bytes:
-        """Values come from `derived` or else from `source`. The quirks are `owner`'s, by default `source`'s."""
+        """Values come from `derived` or else `source`. The quirks are `owner`'s, by default `source`'s."""
         quirks = self.quirks(source if owner is None else owner)
         stored = {}
         for leaf in layout.leaves:

@@ -5,7 +5,7 @@ from typing import Any
 from biorecords import payload, pictures
 from biorecords.findings import Report, shown
 from biorecords.model.base import PlainRecord
-from biorecords.model.codes import Compression, IrisImageType, LandmarkKind
+from biorecords.model.codes import UNLISTED, Compression, IrisImageType, LandmarkKind
 from biorecords.model.images import FaceImage, FaceRecord, FingerImage, ImageRepresentation, IrisImage
 from biorecords.pictures import PictureCodec, PictureInfo
 
@@ -52,7 +52,8 @@ def _check_picture(sample: ImageRepresentation, report: Report) -> PictureInfo |
         report.error("image", f"a {shown(sample.compression)} picture", found)
         return None
     if payload.CODECS.get(sample.compression) != info.codec:
-        report.error("compression", f"the code for the picture's codec, {info.codec}", sample.compression)
+        if sample.compression < UNLISTED:  # An unknown code has its finding already.
+            report.error("compression", f"the code for the picture's codec, {info.codec}", sample.compression)
     elif sample.compression == Compression.JPEG2000_LOSSLESS and not info.lossless:
         report.error(
             "compression", "the reversible wavelet in lossless JPEG 2000", "the irreversible 9/7 wavelet"

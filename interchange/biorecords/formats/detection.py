@@ -18,6 +18,8 @@ _BY_MAGIC = {
     b"IIR\x00020\x00": ("iso19794-6:2011",),
 }
 _LENGTH = rb"(?:[\0-\x7f]|\x81.|\x82..|\x83...|\x84....)"
+_PROLOG = rb"(?:\xef\xbb\xbf)?(?:\s|<\?.*?\?>|<!--.*?-->)*+"
+_UTF16_XML = rb"\xff\xfe(?:\s\0)*<\0|\xfe\xff(?:\0\s)*\0<"
 _BY_PATTERN = {
     "icao-dg2": rb"\x75%s\x7f\x61" % _LENGTH,
     "icao-dg3": rb"\x63%s\x7f\x61" % _LENGTH,
@@ -27,7 +29,7 @@ _BY_PATTERN = {
     "piv-cbeff": rb"(?:(?:\x53%s)?\xbc%s)?\x03[\0-\x0f]\0.{5}(?:\0\x1b|\x01\x01)" % (_LENGTH, _LENGTH),
     "wsq": rb"\xff\xa0\xff",
     "ansi-nist-itl": rb"1\.0*1:\d",
-    "cbeff-xml": rb"(?:\xef\xbb\xbf)?\s*<[?!A-Za-z_]|\xff\xfe(?:\s\0)*<\0|\xfe\xff(?:\0\s)*\0<",
+    "cbeff-xml": rb"%s(?:<!--|<!DOCTYPE\s+(?!(?i:html|svg))|<(?:[\w.-]+:)?BIR\b)|%s" % (_PROLOG, _UTF16_XML),
 }
 _NOT_DECODED = {
     rb"FSP\0": "an ISO/IEC 19794-3 spectral finger pattern record",

@@ -25,7 +25,7 @@ from biorecords.model.base import Quirks
 from biorecords.model.codes import Compression, ResolutionUnit
 from biorecords.model.images import FingerImage, FingerImageRecord
 
-ACQUISITION_LEVELS = (10, 20, 30, 31, 40, 41)
+_LEVELS = (10, 20, 30, 31, 40, 41)
 OLD_COMPRESSIONS = Codes(
     Compression, range(4), renumbered={4: Compression.JPEG2000, 5: Compression.PNG}, otherwise=None
 )
@@ -76,13 +76,13 @@ def _old_block(quality: OneQuality) -> Layout:
 _OLD_HEADERS = {
     "iso19794-4:2005": _old_header(
         compliance=Within(0, otherwise=0, severity=Severity.WARNING),
-        levels=Within(*ACQUISITION_LEVELS, 35),
+        levels=Within(*_LEVELS, 35),
     ),
     "ansi381:2004": _old_header(
         "product_owner" / Field(Int16ub, PRODUCT_OWNER),
         "product_type" / Int16ub,
         compliance=Within(range(16)),
-        levels=Within(*ACQUISITION_LEVELS, otherwise=30, severity=Severity.WARNING),
+        levels=Within(*_LEVELS, severity=Severity.WARNING),
     ),
 }
 _OLD_BLOCKS = {
@@ -99,6 +99,11 @@ _BODY_2011 = Layout(
     "height" / Int16ub,
     "image_length" / Int32ub,
 )
+
+ACQUISITION_LEVELS = {id: layout.rule("acquisition_level") for id, layout in _OLD_HEADERS.items()}
+POSITIONS = {
+    id: layout.rule("position") for id, layout in (_OLD_BLOCKS | {"iso19794-4:2011": _BODY_2011}).items()
+}
 
 
 def read(reader: Reader, format: str) -> FingerImageRecord:

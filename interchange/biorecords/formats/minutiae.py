@@ -95,6 +95,7 @@ _BODY_2011 = Layout(
     Bits(Int8ub, minutia_size=4, ending_placement=(4, Codes(EndingPlacement, range(2)))),
     "minutiae_count" / Field(Int8ub, Within(range(1, 256))),
 )
+POSITIONS = {id: layout.rule("position") for id, layout in (_VIEWS | {"iso19794-2:2011": _BODY_2011}).items()}
 _EXTENDED = Layout("extended_length" / Int16ub)
 _NO_QUALITY = Quality(QUALITY_NOT_REPORTED)
 

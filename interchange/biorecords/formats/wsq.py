@@ -1,6 +1,6 @@
 """A bare WSQ file, as a record of one finger image."""
 
-from biorecords import pictures
+from biorecords import pictures, wsq_segments
 from biorecords.binary.reader import Reader
 from biorecords.binary.writer import Parts, Writer
 from biorecords.errors import RecordError
@@ -9,11 +9,13 @@ from biorecords.model.images import FingerImage, FingerImageRecord
 
 
 def read(reader: Reader, format: str) -> FingerImageRecord:
-    image = reader.at("representations[0]").take("image", reader.end - reader.start)
+    image = reader.data[reader.start : reader.end]
+    image = image[: wsq_segments.end_of(image)]
+    reader.offset += len(image)
     info = pictures.probe(image)
     sample = FingerImage(image=image, compression=Compression.WSQ, width=info.width, height=info.height)
     sample.set_resolution(info.dpi or 0)
-    return FingerImageRecord(format=format, representations=[sample])
+    return FingerImageRecord(format=format, representations=[sample], trailing=reader.rest())
 
 
 def write(record: FingerImageRecord, writer: Writer) -> Parts:

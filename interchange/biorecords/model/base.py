@@ -1,14 +1,16 @@
 """What every record and every representation has."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from biorecords.errors import RecordError
 from biorecords.model.codes import Kind, Position
 
 CM_PER_INCH = 2.54
+USUAL_DPI, USUAL_PPCM = 500, 197
 QUALITY_NOT_REPORTED = 254
 QUALITY_FAILED = 255
 UNKNOWN_VENDOR = 0x0103  # As registered, for the formats that do not allow 0.
@@ -111,9 +113,24 @@ class Representation:
     quirks: Quirks = field(default_factory=dict, repr=False)
 
     @property
+    def dpi(self) -> int | None:
+        return None
+
+    @property
     def quality(self) -> int | None:
         """The first usable score."""
         return next((block.score for block in self.qualities if 0 <= block.score <= 100), None)
+
+
+def defaults(sample: Representation) -> dict[str, Any]:
+    """The value of each field that says nothing."""
+    model: Any = type(sample)
+    return _defaults(model)
+
+
+@cache
+def _defaults(model: Any) -> dict[str, Any]:
+    return {field.name: [] if field.default_factory is list else field.default for field in fields(model)}
 
 
 @dataclass(slots=True)

@@ -22,10 +22,6 @@ class ImageRepresentation(Representation):
     # The ISO/IEC 39794 fields that have no attribute here, such as presentation attack data.
     other_fields: Node | None = field(default=None, repr=False)
 
-    @property
-    def dpi(self) -> int | None:
-        return None
-
     def picture(self) -> bytes:
         """The picture as the bytes of a file: `image` itself, or a PNG where that is raw pixels."""
         from biorecords.payload import as_file
