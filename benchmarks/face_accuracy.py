@@ -91,6 +91,7 @@ def report(name, faces, options):
     folds = lfw.only(lambda item: item.name in faces.held_out_names)
     orl, yale = (score(engine, faces.items(collection)) for collection in ("orl", "yale"))
     print(f"  LFW folds 1-2: {misses(folds.listed_pairs(faces.held_out_pairs))}")
+    print(f"  all their pairs: {misses(folds.all_pairs())}")
     print(f"  ORL: {misses(orl.all_pairs())}")
     report_promises("LFW folds 1-2", lfw.only(faces.is_held_out).all_pairs(), (3, 4, 5))
     if not options.quick:
@@ -102,6 +103,7 @@ def report(name, faces, options):
         peer = PEERS[name]()
         folds, orl = (Scored(items, similarity_matrix(peer, items)) for items in (held_out, orl.items))
         print(f"  {peer.name}, LFW folds 1-2: {misses(folds.listed_pairs(faces.held_out_pairs))}")
+        print(f"  {peer.name}, all their pairs: {misses(folds.all_pairs())}")
         print(f"  {peer.name}, ORL: {misses(orl.all_pairs())}")
 
 

@@ -38,7 +38,7 @@ class Tuning:
 
 # More damping ranks LFW better, but only LFW. The safety factors cover ORL, whose people are more alike.
 TUNING = {
-    "sface": Tuning(damping=0.12, shrinkage=6, crowding=0.4, safety=2.7),
+    "sface": Tuning(damping=0.12, shrinkage=6, crowding=0.4, safety=3.2),
     "builtin": Tuning(damping=0, shrinkage=12, crowding=0.5, safety=9),
 }
 

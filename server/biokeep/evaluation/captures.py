@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from biokeep.engine import Engine, Sample, SampleError
-from biokeep.engine.samples import FaceChoice, single_sample
+from biokeep.engine.samples import FaceChoice, read_samples
 from biokeep.evaluation.folder import Item
 from biokeep.evaluation.workers import Workers
 
@@ -44,7 +44,7 @@ def extract_all(
         data = item.path.read_bytes()
         digest = hashlib.sha256(data).digest()
         try:
-            samples = [single_sample(data, engine.modality, dpi, face_choice)]
+            samples = read_samples(data, engine.modality, dpi, face_choice)
         except SampleError as error:
             return [_failed(Capture(item, digest), error)]
         captures = []

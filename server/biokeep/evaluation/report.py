@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 from PIL import Image
 
-from biokeep.engine.samples import single_sample
+from biokeep.engine.samples import read_samples
 from biokeep.evaluation import charts, summary
 from biokeep.evaluation.run import Evaluation
 
@@ -23,7 +23,7 @@ def write_report(evaluation: Evaluation, path: Path, title: str, *, pictures: bo
     @cache
     def thumbnail(row: int) -> str | None:
         capture = evaluation.captures[row]
-        sample = single_sample(capture.item.path.read_bytes(), evaluation.engine.modality, None, None)
+        sample = read_samples(capture.item.path.read_bytes(), evaluation.engine.modality)[capture.view]
         if sample.picture is None:
             return None
         image = Image.fromarray(sample.pixels("RGB", at_least=THUMBNAIL_PX))

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from biokeep.engine.errors import SampleError
-from biokeep.engine.face.geometry import Face, Floats, Frame, MarkedFace, across_of
+from biokeep.engine.face.geometry import Face, Floats, Frame, MarkedFace, across_of, unmirrored
 from biokeep.engine.face.photo import Photo
 from biokeep.engine.samples import FaceChoice
 from biorecords.pictures import Pixels
@@ -18,13 +18,14 @@ from biorecords.pictures import Pixels
 RIVAL_AREA = 0.5
 # First guesses at a face's size are rough, so the search goes on to faces this much smaller than a rival.
 SIZE_DOUBT = 0.75
-# A face this likely is looked at again, if the first look changed its place, size or tilt this much.
+# A face this likely is looked at again, until a look changes its place, size and tilt less than this.
 PLAUSIBLE, SETTLED = 0.4, 0.1
+MOST_LOOKS = 4
 UPRIGHT_ADVANTAGE = 1.1
 MOST_FACES = 100
 # Larger pictures are scanned at half size at most, which still finds every face large enough to match.
 FULL_SCAN_PIXELS = 1_000_000
-TILE = 640
+LARGEST_TILE = 640
 TILE_OVERLAP = 64
 BLANK_RANGE = 8
 
@@ -45,6 +46,10 @@ class Detector(ABC):
     # Confidence that makes a face, and confidence that a face turned on its side never reaches.
     accepted: float
     surely_upright: float
+    # True if `examine` puts the landmarks elsewhere on a mirror image.
+    lopsided: bool
+    # A face is tilted this many times as much as its landmarks say.
+    tilt_gain: float
 
     @abstractmethod
     def scan(self, pixels: Pixels) -> list[Face]: ...
@@ -54,7 +59,7 @@ class Detector(ABC):
 
     def warm(self) -> None:
         chip = np.zeros((self.chip_side, self.chip_side, 3), np.uint8)
-        self.scan(chip)
+        self.scan(np.tile(chip, (2, 2, 1)))
         self.examine(chip)
 
 
@@ -132,13 +137,13 @@ class _Search:
         if min(pixels.shape[:2]) < self._detector.smallest / 2:
             return
         turn, scale = 1j**quarter_turns, 2**level
-        for top in _tile_starts(pixels.shape[0]):
-            for left in _tile_starts(pixels.shape[1]):
-                tile = pixels[top : top + TILE, left : left + TILE]
+        for rows in _tiles(pixels.shape[0]):
+            for columns in _tiles(pixels.shape[1]):
+                tile = pixels[rows, columns]
                 upright = _turned(tile, quarter_turns)
                 for face in self._detector.scan(upright):
                     in_tile = (face.centre - _middle(upright)) * turn + _middle(tile)
-                    centre = (in_tile + complex(left, top)) * scale
+                    centre = (in_tile + complex(columns.start, rows.start)) * scale
                     yield Face(
                         centre, face.width * scale, face.height * scale, face.confidence, face.across * turn
                     )
@@ -150,42 +155,57 @@ class _Search:
                 continue
             face = self._settle(guess)
             if face.confidence >= self._detector.accepted and not self._is_known(face):
-                self._faces.append(face)
+                self._faces.append(self._balanced(face) if self._detector.lopsided else face)
         self._faces.sort(key=lambda face: -face.size)
         del self._faces[MOST_FACES:]
 
     def _settle(self, guess: Face) -> MarkedFace:
         """Detectors also answer to faces that lie on their side or upside down, with useless landmarks."""
         first = self._look(guess)
-        face = self._look(first) if first.confidence > PLAUSIBLE and _moved(guess, first) else first
+        face = self._follow(guess, first)
         if face.confidence < self._detector.surely_upright:
-            others = [self._look(replace(first, across=guess.across * 1j**n)) for n in (1, 2, 3)]
-            rival = max(others, key=lambda other: other.confidence)
-            if rival.confidence > PLAUSIBLE:
-                rival = self._look(rival)
-                if _doubt(rival) * UPRIGHT_ADVANTAGE < _doubt(face):
-                    return rival
+            turned = [replace(first, across=guess.across * 1j**n) for n in (1, 2, 3)]
+            looks = [(each, self._look(each)) for each in turned]
+            rival = self._follow(*max(looks, key=lambda look: look[1].confidence))
+            if _doubt(rival) * UPRIGHT_ADVANTAGE < _doubt(face):
+                return rival
         return face
+
+    def _follow(self, guess: Face, seen: MarkedFace) -> MarkedFace:
+        for _ in range(MOST_LOOKS - 1):
+            if seen.confidence <= PLAUSIBLE or not _moved(guess, seen):
+                break
+            guess, seen = seen, self._look(seen)
+        return seen
 
     def _is_known(self, guess: Face) -> bool:
         return any(guess.is_same_as(face) for face in self._faces)
 
     def _look(self, guess: Face) -> MarkedFace:
         """Examine the face upright and at one size, so that its landmarks depend on neither."""
-        side = self._detector.chip_side
-        scale = guess.size / self._detector.chip_face_size
-        step = guess.across * scale
-        frame = Frame(step, guess.centre - step * complex(side, side) / 2)
-        seen = self._detector.examine(self._photo.cut(frame, side, side))
-        landmarks = frame.to_picture(seen.landmarks)
+        frame, chip = self._chip(guess)
+        seen, scale = self._detector.examine(chip), abs(frame.step)
         return MarkedFace(
-            step * seen.centre + frame.origin,
+            frame.step * seen.centre + frame.origin,
             seen.width * scale,
             seen.height * scale,
             seen.confidence,
-            across_of(landmarks),
-            landmarks=landmarks,
+            guess.across * across_of(seen.landmarks) ** self._detector.tilt_gain,
+            landmarks=frame.to_picture(seen.landmarks),
         )
+
+    def _balanced(self, face: MarkedFace) -> MarkedFace:
+        """Average the landmarks with those of the mirror image, which saves about one miss in ten."""
+        frame, chip = self._chip(face)
+        seen = self._detector.examine(np.asarray(cv2.flip(chip, 1)))
+        landmarks = (face.landmarks + frame.to_picture(unmirrored(seen.landmarks, len(chip)))) / 2
+        return replace(face, landmarks=landmarks) if seen.confidence > PLAUSIBLE else face
+
+    def _chip(self, face: Face) -> tuple[Frame, Pixels]:
+        side = self._detector.chip_side
+        step = face.across * face.size / self._detector.chip_face_size
+        frame = Frame(step, face.centre - step * complex(side, side) / 2)
+        return frame, self._photo.cut(frame, side, side)
 
 
 def _moved(guess: Face, seen: Face) -> bool:
@@ -198,10 +218,11 @@ def _doubt(face: Face) -> float:
     return 1 - face.confidence
 
 
-def _tile_starts(length: int) -> list[int]:
+def _tiles(length: int) -> list[slice]:
     """Tiles are all of one size, because a network is slow on each size that it has not seen."""
-    last = max(length - TILE, 0)
-    return [*range(0, last, TILE - TILE_OVERLAP), last]
+    count = max(math.ceil((length - TILE_OVERLAP) / (LARGEST_TILE - TILE_OVERLAP)), 1)
+    side = math.ceil((length - TILE_OVERLAP) / count) + TILE_OVERLAP
+    return [slice(start, start + side) for start in np.linspace(0, length - side, count, dtype=int).tolist()]
 
 
 def _turned(pixels: Pixels, quarter_turns: int) -> Pixels:
@@ -211,6 +232,12 @@ def _turned(pixels: Pixels, quarter_turns: int) -> Pixels:
 
 def _middle(pixels: Pixels) -> complex:
     return complex(pixels.shape[1], pixels.shape[0]) / 2
+
+
+def padded_to(pixels: Pixels, multiple: int) -> Pixels:
+    """Each new size costs a network milliseconds and a megabyte, so it is shown only a few."""
+    below, beside = (-side % multiple for side in pixels.shape[:2])
+    return np.asarray(cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_CONSTANT))
 
 
 def strongest(boxes: Floats, confidences: Floats, overlap: float) -> list[int]:

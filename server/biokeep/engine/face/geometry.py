@@ -11,7 +11,6 @@ Floats = NDArray[np.float32]
 
 # The landmarks, in the order that every detector gives them. Left and right are the subject's own.
 LANDMARKS = ("right_eye", "left_eye", "nose", "right_mouth", "left_mouth")
-MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
 
 
 @dataclass(frozen=True)
@@ -84,6 +83,11 @@ class MarkedFace(Face):
 def as_points(pairs: object) -> Points:
     """From an array whose last axis is (x, y)."""
     return np.ascontiguousarray(pairs, dtype=np.float64).view(np.complex128)[..., 0]
+
+
+def unmirrored(landmarks: Points, width: int) -> Points:
+    """Where the landmarks that were found in a mirror image lie in the original."""
+    return width - landmarks[[1, 0, 2, 4, 3]].conj()
 
 
 def quarter_turns_of(across: complex) -> int:

@@ -58,7 +58,8 @@ def measure(photo: Photo, landmarks: Points) -> Measures:
     outside = ~photo.contains(frame.to_picture(_SPOTS * PATCH_SIDE))
     values = Measures(
         eye_distance_px=min(eye_distance, 60_000),
-        sharpness=min(_bend(fine, d, 1) / max(_bend(fine, d, 4), 0.1) for d in DIRECTIONS),
+        # Finer detail than this is mostly noise and JPEG blocks, which would pass for sharpness.
+        sharpness=min(_bend(medium, d, 2) / max(_bend(medium, d, 4), 0.1) for d in DIRECTIONS),
         noise=cv2.norm(grey, fine, cv2.NORM_L1) / grey.size / max(structure, 0.1),
         brightness=sum(sides) / 2 / 255,
         overexposed=np.count_nonzero(grey >= BURNT_OUT) / grey.size,
@@ -76,13 +77,13 @@ def measure(photo: Photo, landmarks: Points) -> Measures:
 
 
 def _bend(grey: NDArray[Any], direction: tuple[int, int], reach: int) -> float:
-    """The mean second difference between pixels that lie `reach` apart."""
+    """The root mean square second difference between pixels that lie `reach` apart."""
     down, right = reach * direction[0], reach * direction[1]
     before, middle, after = (
         grey[4 + n * down : PATCH_SIDE - 4 + n * down, 4 + n * right : PATCH_SIDE - 4 + n * right]
         for n in (-1, 0, 1)
     )
-    return cv2.norm(cv2.addWeighted(before, 0.5, after, 0.5, 0), middle, cv2.NORM_L1) / middle.size
+    return cv2.norm(cv2.addWeighted(before, 0.5, after, 0.5, 0), middle) / len(middle)
 
 
 def _pose(upright: Points) -> tuple[float, float, float]:

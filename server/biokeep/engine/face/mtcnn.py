@@ -7,8 +7,8 @@ import cv2
 import joblib
 import numpy as np
 
-from biokeep.engine.face.finder import Detector, strongest
-from biokeep.engine.face.geometry import MIRRORED_LANDMARKS, Face, Floats, MarkedFace, as_points
+from biokeep.engine.face.finder import Detector, padded_to, strongest
+from biokeep.engine.face.geometry import Face, Floats, MarkedFace, as_points, unmirrored
 from biokeep.engine.face.graph import Graph, Node, max_pool, per_channel
 from biokeep.engine.runtime import Network, ops, ov, package_file
 from biorecords.pictures import Pixels
@@ -19,6 +19,7 @@ WEIGHTS = {
     "onet": "94f6ea2f4cf985275ee958cdd762d17b6009348a4fb9d8c6be39ba73ffd22ca3",
 }
 WINDOW = 12
+SIZE_STEP = 32
 REVIEW_SIDE = 24
 REVIEW_BATCH = 2
 # Two window sizes cover an octave; the next level of the picture covers the next.
@@ -37,6 +38,8 @@ class Mtcnn(Detector):
     chip_face_size = 42
     accepted = 0.93
     surely_upright = 0.999
+    lopsided = False
+    tilt_gain = 1
 
     def __init__(self) -> None:
         self._propose = Network(_model("pnet", [1, -1, -1], pools=[2]))
@@ -71,7 +74,7 @@ class Mtcnn(Detector):
         boxes[1, 0] = side - boxes[1, 0]
         x, y, width, height = boxes.mean(axis=0).tolist()
         direct, mirrored = as_points(rows[:, 4:14].reshape(2, 2, 5).swapaxes(1, 2) * side)
-        landmarks = (direct + side - mirrored[MIRRORED_LANDMARKS].conj()) / 2
+        landmarks = (direct + unmirrored(mirrored, side)) / 2
         # The last network alone often prefers a face upside down, so the one before it has a vote.
         halved = cv2.resize(both.reshape(-1, side, 3), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         votes = np.append(rows[:, -1], self._review(halved.reshape(2, REVIEW_SIDE, REVIEW_SIDE, 3))[0][:, -1])
@@ -85,7 +88,8 @@ class Mtcnn(Detector):
         if min(pixels.shape[:2]) * scale < WINDOW:
             return np.empty((0, 5), np.float32)
         reduced = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
-        planes = self._propose(reduced[None])[0][0]
+        rows, columns = ((side - WINDOW + 3) // 2 for side in reduced.shape[:2])
+        planes = self._propose(padded_to(reduced, SIZE_STEP)[None])[0][0, :, :rows, :columns]
         y, x = np.nonzero(planes[-1] > PROPOSED)
         windows = np.full((len(x), 4), window_size, np.float32)
         windows[:, 0], windows[:, 1] = (2 * x + WINDOW / 2) / scale, (2 * y + WINDOW / 2) / scale

@@ -1,4 +1,4 @@
-"""The quickest arithmetic that this processor does well. Templates made with any of them are comparable."""
+"""The kinds of arithmetic that a network can run in. Templates made with any of them are comparable."""
 
 from enum import StrEnum
 
@@ -11,12 +11,12 @@ class Precision(StrEnum):
     INT8 = "int8"
 
 
-def best_precision() -> Precision:
+def supported_precisions() -> set[Precision]:
     features = binding.get_host_cpu_features()
-    # Eight-bit integers are quicker still, but add five times the rounding noise.
-    if features.get("avx512bf16"):
-        return Precision.BF16
-    # Without VNNI, sums of eight-bit products can overflow.
-    if features.get("avx512vnni") or features.get("avxvnni"):
-        return Precision.INT8
-    return Precision.F32
+    supported = {
+        Precision.F32: True,
+        Precision.BF16: features.get("avx512bf16"),
+        # Without VNNI, sums of eight-bit products can overflow.
+        Precision.INT8: features.get("avx512vnni") or features.get("avxvnni"),
+    }
+    return {precision for precision, present in supported.items() if present}

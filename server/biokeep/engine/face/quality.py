@@ -47,7 +47,7 @@ class Component:
 # Where advice is a pair, the first is for a negative value.
 COMPONENTS = (
     Component("eye_distance", lambda m: m.eye_distance_px, 60, 28, 11, "Come closer to the camera."),
-    Component("sharpness", lambda m: m.sharpness, 0.125, 0.1, 0.081, "Hold still; the picture is blurred."),
+    Component("sharpness", lambda m: m.sharpness, 0.345, 0.315, 0.284, "Hold still; the picture is blurred."),
     Component("noise", lambda m: m.noise, 0.45, 0.65, 1.0, "Add light; the picture is grainy."),
     Component("brightness", lambda m: m.brightness, 0.35, 0.18, 0.03, "Move into better light."),
     Component("overexposure", lambda m: m.overexposed, 0.02, 0.25, 0.7, "Move out of the glare."),

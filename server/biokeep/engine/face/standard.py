@@ -15,7 +15,7 @@ from biokeep.engine.face.finder import Detector
 from biokeep.engine.face.geometry import Points, as_points
 from biokeep.engine.face.graph import Graph, Node, Ranges
 from biokeep.engine.face.mtcnn import Mtcnn
-from biokeep.engine.face.precision import Precision, best_precision
+from biokeep.engine.face.precision import Precision, supported_precisions
 from biokeep.engine.face.projection import Projection
 from biokeep.engine.face.yunet import YuNet
 from biokeep.engine.runtime import Network
@@ -35,13 +35,16 @@ class Recipe:
     side: int
     layout: Points
     mirrored: bool
+    # Best first.
+    precisions: tuple[Precision, ...]
 
     def engine(self, precision: Precision | None = None) -> FaceEngine:
         detector, build = self.networks()
         fitted = json.loads((FITTED / f"{self.name}.json").read_bytes())
         with np.load(FITTED / f"{self.name}.npz") as arrays:
             projection = Projection(**arrays)
-        embedder = self.embedder(build, precision or best_precision(), fitted["int8_ranges"], projection)
+        precision = precision or min(supported_precisions(), key=self.precisions.index)
+        embedder = self.embedder(build, precision, fitted["int8_ranges"], projection)
         calibration = Calibration.from_json(fitted["calibration"])
         return FaceEngine(self.name, self.version, detector, embedder, lambda: calibration)
 
@@ -59,7 +62,15 @@ def _sface_networks() -> tuple[Detector, Builder]:
 
 
 RECIPES = {
-    "sface": Recipe("sface", "sface-1", _sface_networks, ARCFACE_SIDE, ARCFACE_LAYOUT, mirrored=False),
+    "sface": Recipe(
+        "sface",
+        "sface-1",
+        _sface_networks,
+        side=ARCFACE_SIDE,
+        layout=ARCFACE_LAYOUT,
+        mirrored=False,
+        precisions=(Precision.INT8, Precision.BF16, Precision.F32),
+    ),
     "builtin": Recipe(
         "builtin",
         "builtin-1",
@@ -67,5 +78,7 @@ RECIPES = {
         side=150,
         layout=as_points([[47.6, 45.9], [101.6, 45.9], [74.6, 77.8], [50.6, 104.5], [98.6, 104.5]]),
         mirrored=True,
+        # This network puts all faces close together, so rounding noise costs it more.
+        precisions=(Precision.BF16, Precision.INT8, Precision.F32),
     ),
 }

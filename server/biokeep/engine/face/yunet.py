@@ -3,15 +3,15 @@
 import functools
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from biokeep.engine.face.finder import Detector, strongest
+from biokeep.engine.face.finder import Detector, padded_to, strongest
 from biokeep.engine.face.geometry import Face, Floats, MarkedFace, across_of, as_points
 from biokeep.engine.runtime import Network, core, ops, ov
 from biorecords.pictures import Pixels
 
 STRIDES = (8, 16, 32)
+SIZE_STEP = 64
 LIKELY = 0.5
 # Cells this near the best one's confidence vote on the landmarks.
 VOTING = 0.9
@@ -24,17 +24,22 @@ class YuNet(Detector):
     chip_face_size = 68
     accepted = 0.7
     surely_upright = 0.915
+    lopsided = True
+    tilt_gain = 2.5
 
     def __init__(self, path: Path) -> None:
-        self._network = Network(_model(path))
+        # A change of size costs more than a chip does, so chips have a network to themselves.
+        self._any_size = Network(_model(path, -1))
+        self._chip = Network(_model(path, self.chip_side))
         self._chip_cells = _cells(self.chip_side, self.chip_side)
         off_centre = np.abs(self._chip_cells[:, :2] - self.chip_side / 2).max(axis=1)
         self._central = np.flatnonzero(off_centre <= 0.4 * self.chip_face_size)
 
     def scan(self, pixels: Pixels) -> list[Face]:
-        below, beside = (-side % STRIDES[-1] for side in pixels.shape[:2])
-        padded = cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_CONSTANT)
-        rows = self._network(padded[None])[0][0]
+        small = max(pixels.shape[:2]) <= self.chip_side
+        network, multiple = (self._chip, self.chip_side) if small else (self._any_size, SIZE_STEP)
+        padded = padded_to(pixels, multiple)
+        rows = network(padded[None])[0][0]
         likely = np.flatnonzero(rows[:, 0] > LIKELY)
         if not len(likely):
             return []
@@ -46,7 +51,7 @@ class YuNet(Detector):
         ]
 
     def examine(self, chip: Pixels) -> MarkedFace:
-        rows = self._network(chip[None])[0][0][self._central]
+        rows = self._chip(chip[None])[0][0][self._central]
         confidence = float(rows[:, 0].max())
         voters = rows[:, 0] >= VOTING * confidence
         boxes, marks = _decode(rows[voters], self._chip_cells[self._central[voters]])
@@ -54,11 +59,11 @@ class YuNet(Detector):
         return MarkedFace(complex(x, y), width, height, confidence, landmarks=as_points(marks.mean(axis=0)))
 
 
-def _model(path: Path) -> ov.Model:
+def _model(path: Path, side: int) -> ov.Model:
     """Takes RGB bytes, and gives one row for each cell: confidence, box and landmarks."""
     published = core.read_model(path)
-    published.reshape([1, 3, -1, -1])
-    pixels = ops.parameter([1, -1, -1, 3], np.uint8)
+    published.reshape([1, 3, side, side])
+    pixels = ops.parameter([1, side, side, 3], np.uint8)
     planes = ops.transpose(ops.convert(pixels, np.float32), [0, 3, 1, 2])
     (first,) = (target.get_node() for target in published.input().get_target_inputs() if _convolves(target))
     # The network was trained on BGR. Reversing its first filters is free, unlike reversing the pixels.
