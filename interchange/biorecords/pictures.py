@@ -17,6 +17,7 @@ from biorecords.errors import RecordError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+    from PIL.ImageFile import ImageFile
 
 Pixels = NDArray[np.uint8]
 Mode = Literal["L", "RGB"]
@@ -25,7 +26,23 @@ MAX_PIXELS = 70_000_000
 # Wavelet codecs take some ten times longer per pixel.
 MAX_WAVELET_PIXELS = 25_000_000
 _WSQ_RATIO = 12
+_LEAST_WSQ_BLOCKS = 3
+# Pillow reads a PGM in Python if it is text, or if its white is neither 255 nor 65535.
+_MAX_SLOW_PNM_VALUES = 2_500_000
+_MAX_JPEG_SCANS = 100
+_MAX_JPEG2000_TILES = 8192
+_JPEG_SCAN = re.compile(rb"\xff\xda\0[\x08\x0a\x0c\x0e]")
+_CODESTREAM = b"\xff\x4f\xff\x51"
 _ORIENTATION_TAG = 0x0112
+_TURNS = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
 
 
 class PictureCodec(StrEnum):
@@ -98,7 +115,7 @@ def probe(data: bytes) -> PictureInfo:
         grey = deep or image.mode in ("1", "L", "LA")
         plain = image.mode in ("1", "L", "RGB", "I;16", "I") and not image.has_transparency_data
         bits = 16 if deep else 8
-        return PictureInfo(codec, *image.size, grey, bits, lossless, None, plain, _is_upright(image))
+        return PictureInfo(codec, *image.size, grey, bits, lossless, None, plain, not _turn(image))
 
 
 def decode(data: bytes, mode: Mode, *, upright: bool = True, at_least: int | None = None) -> Pixels:
@@ -111,18 +128,19 @@ def decode(data: bytes, mode: Mode, *, upright: bool = True, at_least: int | Non
     if codec is PictureCodec.WSQ:
         grey = _decode_wsq(data)
         return grey if mode == "L" else np.repeat(grey[..., None], 3, axis=2)
-    from PIL import ImageOps
+    from PIL import Image
 
     with _opened(data, codec) as image:
         _check_size(codec, *image.size)
+        _check_work(data, codec, image)
         if at_least:
             shrink = max(max(image.size) / at_least, 1)
             image.draft(None, (max(int(image.width / shrink), 1), max(int(image.height / shrink), 1)))
         image.load()
-        if upright:
-            ImageOps.exif_transpose(image, in_place=True)
+        turn = _turn(image) if upright else None
         flat = _to_eight_bits(image) if _is_deep(image) else _on_white(image)
-        return np.array(flat if flat.mode == mode else flat.convert(mode))
+        flat = flat if flat.mode == mode else flat.convert(mode)
+        return np.array(flat.transpose(Image.Transpose[turn]) if turn else flat)
 
 
 def encode(pixels: Pixels, codec: PictureCodec) -> bytes:
@@ -160,7 +178,7 @@ def _pillow_name(codec: PictureCodec) -> str:
 
 
 @contextmanager
-def _opened(data: bytes, codec: PictureCodec) -> Iterator["Image"]:
+def _opened(data: bytes, codec: PictureCodec) -> Iterator["ImageFile"]:
     from PIL import Image
 
     name = _pillow_name(codec)
@@ -188,11 +206,31 @@ def _check_size(codec: PictureCodec, width: int, height: int) -> None:
         )
 
 
-def _is_upright(image: "Image") -> bool:
+def _turn(image: "Image") -> str | None:
+    """The transposition that the EXIF orientation asks for. Damaged EXIF data does not spoil a picture."""
     from PIL import Image
 
-    # A PNG's own `getexif` would decode the whole picture, to look for a late EXIF chunk.
-    return Image.Image.getexif(image).get(_ORIENTATION_TAG) not in range(2, 9)
+    try:
+        # A PNG's own `getexif` would decode the whole picture, to look for a late EXIF chunk.
+        return _TURNS.get(Image.Image.getexif(image).get(_ORIENTATION_TAG, 1))
+    except Exception:
+        return None
+
+
+def _check_work(data: bytes, codec: PictureCodec, image: "ImageFile") -> None:
+    """A small file can ask for minutes or gigabytes in other ways than by its size in pixels."""
+    if image.info.get("progressive") and len(_JPEG_SCAN.findall(data)) > _MAX_JPEG_SCANS:
+        raise PictureError(f"the JPEG picture has more than {_MAX_JPEG_SCANS} scans", "picture_too_large")
+    is_slow = codec is PictureCodec.PNM and image.tile[0].codec_name != "raw"
+    if is_slow and image.width * image.height * len(image.getbands()) > _MAX_SLOW_PNM_VALUES:
+        raise PictureError(
+            "a PGM this large must be binary, with 8 or 16 bits; or send PNG", "picture_too_large"
+        )
+    if codec is PictureCodec.JPEG2000:
+        *_, tile_width, tile_height = struct.unpack_from(">6I", data, data.index(_CODESTREAM) + 8)
+        if -(-image.width // tile_width) * -(-image.height // tile_height) > _MAX_JPEG2000_TILES:
+            message = f"the JPEG 2000 picture has more than {_MAX_JPEG2000_TILES:,} tiles"
+            raise PictureError(message, "picture_too_large")
 
 
 def _is_deep(image: "Image") -> bool:
@@ -218,7 +256,7 @@ def _on_white(image: "Image") -> "Image":
 
 
 def _has_reversible_wavelet(data: bytes) -> bool:
-    coding_style = data.find(b"\xff\x52", data.find(b"\xff\x4f\xff\x51"))
+    coding_style = data.find(b"\xff\x52", data.find(_CODESTREAM))
     return coding_style >= 0 and data[coding_style + 13 : coding_style + 14] == b"\x01"
 
 
@@ -247,6 +285,9 @@ def _decode_wsq(data: bytes) -> Pixels:
 
     info = _probe_wsq(data)
     _check_size(info.codec, info.width, info.height)
+    markers = [segment.marker for segment in wsq_segments.segments(data)]
+    if wsq_segments.END not in markers or markers.count(wsq_segments.BLOCK) < _LEAST_WSQ_BLOCKS:
+        raise _damaged(info.codec)
     result = wsq_worker.call("decompress", _wsq_cpu_limit_s(info.width, info.height), bytes(data))
     if result is None or len(result[0]) != info.width * info.height:
         raise _damaged(info.codec)

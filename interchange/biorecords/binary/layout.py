@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from io import BytesIO
 from typing import Any, NamedTuple
 
 from construct import Struct, Subconstruct
@@ -9,6 +10,7 @@ from construct import Struct, Subconstruct
 from biorecords.binary.rules import Fixed, Rule
 
 _PLAIN = Rule()
+_NO_CONTEXT = {"_params": None}
 
 
 class Field(Subconstruct):  # type: ignore[misc]
@@ -75,7 +77,8 @@ class Layout:
         return Struct(*(name / subcon for name, subcon in self._words.items())).compile()
 
     def parse(self, data: bytes) -> dict[str, Any]:
-        values = dict(self._compiled.parse(data))
+        # `parse` would spend as long again on a context, which no field here uses.
+        values = dict(self._compiled.parsefunc(BytesIO(data), _NO_CONTEXT))
         for name, word, shift, mask in self._parts:
             values[name] = values[word] >> shift & mask
         for word in self._packed_words:

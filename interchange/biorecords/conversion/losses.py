@@ -10,12 +10,19 @@ from biorecords.conversion.cards import must_move
 from biorecords.conversion.common import differ
 from biorecords.findings import join, shown
 from biorecords.formats import CARDS
-from biorecords.model.base import Loss, Representation, defaults
+from biorecords.model.base import (
+    QUALITY_NOT_REPORTED,
+    UNKNOWN_VENDOR,
+    Loss,
+    Quality,
+    Representation,
+    defaults,
+)
 from biorecords.model.images import FingerImage, ImageRepresentation
 from biorecords.model.minutiae import NO_QUALITY, CoresAndDeltas, FingerMinutiae, RidgeCounts, ZoneQuality
 from biorecords.pictures import PictureCodec
 
-_NOT_COMPARED = {"quirks", "view", "image", "compression", "minutiae", "areas"}
+_NOT_COMPARED = {"quirks", "view", "image", "compression", "minutiae", "areas", "qualities"}
 _RESOLUTIONS = {"resolution_unit", "x_resolution", "y_resolution", "x_scan_resolution", "y_scan_resolution"}
 _UNITS = {"x_resolution_ppcm", "y_resolution_ppcm"}
 _AREA_NAMES = {RidgeCounts: "ridge counts", CoresAndDeltas: "cores and deltas", ZoneQuality: "zone quality"}
@@ -34,10 +41,10 @@ def between(source: Representation, result: Representation, path: str, format: s
         skipped |= {"bit_depth"}
     if isinstance(source, FingerImage) and isinstance(result, FingerImage):
         lost += _of_resolution(source, result)
+    lost += (Loss("qualities", message) for message in _of_qualities(source.qualities, result.qualities))
     lost += _of_areas(getattr(source, "areas", []), getattr(result, "areas", []))
     for name, blank in defaults(source).items():
-        # A quality of 0 that stands in for "unknown" would be believed, so it is worth a word.
-        if name not in skipped and (getattr(source, name) != blank or name == "qualities"):
+        if name not in skipped and getattr(source, name) != blank:
             lost += of_field(source, result, name, blank)
     return [Loss(join(path, loss.path), loss.message) for loss in lost]
 
@@ -49,16 +56,23 @@ def of_field(source: object, result: object, name: str, blank: object = None) ->
         return
     if after == blank:
         yield Loss(name, "dropped")
-    elif name == "qualities" and not before:
-        yield Loss(name, 'written as 0, because the format has no "unknown"')
     elif isinstance(before, list) and len(after) < len(before):
         yield Loss(name, f"{len(before) - len(after)} of {len(before)} dropped")
-    elif name == "qualities" and [block.score for block in before] == [block.score for block in after]:
-        yield Loss(name, "the scores were kept, but not the ids of their algorithms")
     elif isinstance(before, int | float):
         yield Loss(name, f"{shown(before)} became {shown(after)}")
     else:
         yield Loss(name, "changed to fit the format")
+
+
+def _of_qualities(source: list[Quality], result: list[Quality]) -> Iterator[str]:
+    before, after = ([q for q in blocks if q.score != QUALITY_NOT_REPORTED] for blocks in (source, result))
+    kept = [block for block in before if block.score in {other.score for other in after}]
+    if after and not kept:
+        yield 'written as 0, because the format has no "unknown"'
+    elif len(after) < len(before):
+        yield f"{len(before) - len(after)} of {len(before)} dropped"
+    if any(block.vendor not in (0, UNKNOWN_VENDOR) and block not in after for block in kept):
+        yield "the score was kept, but not the id of its algorithm"
 
 
 def _of_minutiae(source: FingerMinutiae, result: FingerMinutiae, format: str) -> Iterator[str]:

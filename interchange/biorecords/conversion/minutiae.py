@@ -115,7 +115,8 @@ def _area(
         return _ridge_counts(area, source, dialect) if len(sample.minutiae) == len(source.minutiae) else None
     if isinstance(area, CoresAndDeltas):
         cores, deltas = (_points(points, source, sample, dialect) for points in (area.cores, area.deltas))
-        return CoresAndDeltas(cores, deltas)
+        # INCITS 378-2004 wants at least one core in this area.
+        return CoresAndDeltas(cores, deltas) if cores or dialect is not DIALECTS["ansi378:2004"] else None
     same_cells = len(area.cells) == cell_count(sample, area.cell_width, area.cell_height)
     same_pixels = not common.differ([source, sample], "width", *_RESOLUTION)
     return area if dialect.is_iso and same_cells and same_pixels else None

@@ -1,15 +1,16 @@
 """Telling formats apart by their first bytes, and naming what cannot be read."""
 
+import base64
+import binascii
 import re
 
 from biorecords.errors import RecordError, UnknownFormatError, UnsupportedFormatError
 
 HEAD_SIZE = 1024
+_LEAST_2011_VIEW = 39
 
 _BY_MAGIC = {
-    b"FMR\x00030\x00": ("iso19794-2:2011", "ansi378:2009"),
     b"FMR\x00035\x00": ("ansi378:2009",),
-    b"FIR\x00010\x00": ("iso19794-4:2005", "ansi381:2004"),
     b"FIR\x00020\x00": ("iso19794-4:2011",),
     b"FAC\x00010\x00": ("iso19794-5:2005",),
     b"FAC\x00030\x00": ("iso19794-5:2011",),
@@ -41,6 +42,10 @@ _NOT_DECODED = {
     rb"FAC\0": "a face image record of an unknown version",
     rb"IIR\0": "an iris image record of an unknown version",
 }
+_AS_TEXT = re.compile(
+    rb"""(?:\xef\xbb\xbf)?[\s"]*(?:data:[^,]{0,80};base64,)?"""
+    rb"(?=(Rk1SA|RklSA|RkFDA|SUlSA)|(?i:46 ?4d ?52|46 ?49 ?52|46 ?41 ?43|49 ?49 ?52) ?00)"
+)
 EXPORT_ADVICE = "export it from the vendor's software as ISO/IEC 19794-2 or INCITS 378"
 
 
@@ -51,6 +56,19 @@ def candidates(head: bytes) -> tuple[str, ...]:
         # ANSI has a 16-bit length here, or 0 and then a 32-bit one; ISO always has a 32-bit one.
         high, low = int.from_bytes(head[8:10]), int.from_bytes(head[10:12])
         return ("ansi378:2004",) if high >= 26 or (high == 0 and low < 24) else ("iso19794-2:2005",)
+    if magic == b"FMR\x00030\x00":
+        total, count, first = (
+            int.from_bytes(head[8:12]),
+            int.from_bytes(head[12:14]),
+            int.from_bytes(head[15:19]),
+        )
+        # ISO has a count and the first view's length here; ANSI has its product and device.
+        fits = count > 0 and _LEAST_2011_VIEW <= first <= total - (count - 1) * _LEAST_2011_VIEW
+        return ("iso19794-2:2011", "ansi378:2009")[:: 1 if fits else -1]
+    if magic == b"FIR\x00010\x00":
+        # Where ISO has its first image's length, ANSI has the depth, the compression and two zeros.
+        fits = 0 < int.from_bytes(head[32:36]) < int.from_bytes(head[8:14])
+        return ("iso19794-4:2005", "ansi381:2004")[:: 1 if fits else -1]
     if magic in _BY_MAGIC:
         return _BY_MAGIC[magic]
     return tuple(format for format, pattern in _BY_PATTERN.items() if re.match(pattern, head, re.DOTALL))
@@ -64,6 +82,18 @@ def was_decoded_as_text(head: bytes) -> bool:
     return len(head.decode(errors="ignore").encode()) >= len(head) - 3 * (len(head) == HEAD_SIZE)
 
 
+def from_text(data: bytes) -> bytes:
+    """Decode an ISO or ANSI record that was saved as base64 or hexadecimal. Other data passes through."""
+    found = _AS_TEXT.match(data)
+    if found is None:
+        return data
+    digits = data[found.end() :].translate(None, b' \t\r\n"')
+    try:
+        return base64.urlsafe_b64decode(digits + b"==") if found[1] else binascii.unhexlify(digits)
+    except binascii.Error:
+        raise RecordError("the record's base64 or hexadecimal text is truncated or damaged") from None
+
+
 def refusal(head: bytes) -> RecordError:
     """Say what data is that no format claims."""
     from biorecords.pictures import sniff
@@ -75,7 +105,7 @@ def refusal(head: bytes) -> RecordError:
             return UnsupportedFormatError(f"this looks like {name}; it is recognised, but not decoded")
     if codec := sniff(head):
         return UnknownFormatError(f"this is a bare {codec.name} picture, not a record")
-    if re.match(rb"\W{0,4}(?:Rk1SA|RklSA|RkFDA|SUlSA|(?i:464d52|464952|464143|494952)00)", head):
+    if _AS_TEXT.match(head):
         return UnknownFormatError("this is a record written as base64 or hexadecimal text; decode it first")
     return UnknownFormatError(
         f"not an ISO or ANSI record. If it is a private template, {EXPORT_ADVICE}; "

@@ -25,7 +25,7 @@ from biorecords.formats.finger_codes import (
     positions,
 )
 from biorecords.formats.minutiae_areas import DIALECTS
-from biorecords.model.base import QUALITY_NOT_REPORTED, Quality, Quirks
+from biorecords.model.base import QUALITY_NOT_REPORTED, UNKNOWN_VENDOR, Quality, Quirks
 from biorecords.model.codes import EndingPlacement
 from biorecords.model.minutiae import FingerMinutiae, Minutiae, MinutiaeRecord, MinutiaScale
 
@@ -78,7 +78,8 @@ _VIEWS = {
         "impression"
         / Field(Int8ub, impressions(range(4), [8, 10, 11], range(20, 30), severity=Severity.WARNING)),
         "score" / Field(Int8ub, Within(range(101), 254, 255)),
-        "vendor" / Int16ub,
+        "vendor"
+        / Field(Int16ub, Within(range(1, 1 << 16), otherwise=UNKNOWN_VENDOR, severity=Severity.WARNING)),
         "algorithm" / Int16ub,
         *_SIZE,
         *_ANSI_PPCM,

@@ -13,6 +13,7 @@ import biorecords
 from biokeep.cli.output import emit, json_option
 from biorecords import FORMATS, CardOptions, CardOrder, RecordError, Severity
 from biorecords.formats import NAMES
+from biorecords.formats.detection import from_text
 from biorecords.interchange import checked_index
 
 MAX_FILE_BYTES = 256 << 20
@@ -196,7 +197,7 @@ class _Input:
             data: bytes = b"" if too_large else file.read(MAX_FILE_BYTES + 1)
         if too_large or len(data) > MAX_FILE_BYTES:
             raise RecordError(f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-        return data
+        return from_text(data)
 
     def destination(self, output: Path | None, suffix: str) -> Path:
         if output is None:
