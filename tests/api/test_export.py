@@ -20,7 +20,9 @@ def test_every_format_is_exported_conformant_and_matches_in_another_gallery(sqli
     api = sqlite_api
     ok(api.enrol("ada", face=photo("collins"), finger=print_of(1), position=2))
     for number, format in enumerate(MATCHABLE):
-        exported = export(api, format.id)
+        # A PIV object holds one kind of sample.
+        inner = {"inner": "ansi378:2004"} if format.id == "piv-cbeff" else {}
+        exported = export(api, format.id, **inner)
         assert exported.status_code == 200, (format.id, exported.text)
         errors = [
             each for each in biorecords.validate(exported.content, format.id) if each.severity == "error"
@@ -32,7 +34,7 @@ def test_every_format_is_exported_conformant_and_matches_in_another_gallery(sqli
         for modality in {each["modality"] for each in templates}:
             probe = {"face": photo("collins"), "finger": print_of(1, 1)}[modality]
             assert api.who(gallery, **{modality: probe}) == "ada", format.id
-        assert len(templates) == (2 if {Kind.FACE, Kind.FINGER_IMAGE} <= format.kinds else 1), format.id
+        assert len(templates) == (2 if format.id in ("cbeff-xml", "ansi-nist-itl") else 1), format.id
 
 
 def test_positions_and_the_callers_resolution_are_exported(api):

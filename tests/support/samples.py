@@ -26,3 +26,8 @@ def photo(name):
 def minutiae_of(finger_seed, impression_seed=0):
     template = engine.load("finger").extract(print_of(finger_seed, impression_seed))
     return biorecords.dumps(finger.to_record(template))
+
+
+@cache
+def template_of(finger_seed):
+    return engine.load("finger").dumps(engine.load("finger").extract(print_of(finger_seed)))

@@ -114,7 +114,7 @@ class Site:
         ):
             try:
                 url = re.search(r"https?://\S+", process.stdout.readline())
-                assert url, self.log.read_text()
+                assert url, self.log.read_text()[-2000:]
                 with Client(url[0], key, **client_options) as client:
                     client.process = process
                     while client.get("/readyz").status_code != 200:

@@ -37,6 +37,10 @@ def current(connection: sa.Connection) -> str | None:
     return MigrationContext.configure(connection).get_current_revision()
 
 
+def never_migrated(connection: sa.Connection) -> bool:
+    return {"alembic_version", *metadata.tables}.isdisjoint(sa.inspect(connection).get_table_names())
+
+
 def require_known(revision: str | None, holder: str = "the database") -> None:
     if revision is not None and revision not in known():
         raise SetupError(

@@ -106,7 +106,7 @@ class Store:
 def _create(database: Database, keyring: Keyring) -> None:
     database.create_file()
     with database.writing() as connection:
-        if schema.current(connection) is None:
+        if schema.never_migrated(connection):
             schema.migrate(connection, "head")
         schema.require_current(connection)
         if not database.is_sqlite:

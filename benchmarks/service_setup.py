@@ -1,0 +1,62 @@
+"""Large galleries and timing, for the service benchmarks. Run them with PYTHONPATH=tests."""
+
+import argparse
+import dataclasses
+import statistics
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from biokeep import engine
+from biokeep.engine import Modality
+from support.bulk import fill
+from support.client import ok
+from support.samples import minutiae_of, photo
+from support.site import new_site
+
+
+def arguments(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--database", choices=["sqlite", "postgresql"], default="sqlite")
+    parser.add_argument("--engine", default="sface", help="the face engine")
+    return parser
+
+
+@contextmanager
+def site_with_gallery(options):
+    """Gallery `g`, in which `ada` has a face and a finger."""
+    with tempfile.TemporaryDirectory() as folder, new_site(Path(folder), options.database) as site:
+        with site.api() as api:
+            api.gallery(face_engine=options.engine, duplicates="allow")
+            ok(api.enrol("ada", face=photo("collins"), record=minutiae_of(1)))
+        yield site
+
+
+def add_strangers(site, options, numbers):
+    """A subject with a random face template for each number."""
+    faces, chance = engine.load(options.engine), np.random.default_rng(numbers.start)
+    model = faces.extract(photo("hopper"))
+
+    def stranger():
+        return faces.dumps(dataclasses.replace(model, vector=chance.permutation(model.vector)))
+
+    with site.service() as service:
+        fill(service, "g", ((f"s{number}", stranger()) for number in numbers), Modality.FACE)
+
+
+def timed_ms(request):
+    started = time.perf_counter()
+    ok(request())
+    return 1000 * (time.perf_counter() - started)
+
+
+def median_ms(request, times=41):
+    return statistics.median(timed_ms(request) for _ in range(times))
+
+
+def resident_mb(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmRSS:")[2].split()[0]) / 1024
