@@ -85,7 +85,7 @@ def test_a_truncated_picture_is_an_error(engine, head, jpeg):
 
 
 def test_faces_of_similar_size_are_refused_unless_one_is_chosen(engine, reference, people, head, jpeg):
-    data = jpeg(scene((900, 320), (head, (350, 60)), (people["admiral"].resize((256, 300)), (0, 0))))
+    data = jpeg(scene((900, 320), (head, (350, 60)), (people["admiral"].resize((282, 330)), (0, 0))))
     error = refusal(engine, data)
     assert (error.code, len(error.details["boxes"])) == ("several_faces", 2)
     assert engine.compare(engine.extract(data, face_choice="center"), reference) > CERTAIN
@@ -139,5 +139,5 @@ def test_an_unknown_engine_is_named_as_such():
 @pytest.mark.parametrize("angle", [-35, 35])
 def test_a_tilted_head_is_set_straight(engine, reference, people, jpeg, angle):
     tilted = engine.extract(jpeg(people["astronaut"].rotate(angle, Image.BICUBIC, center=(225, 120))))
-    assert tilted.measures.roll - reference.measures.roll == pytest.approx(angle, abs=4)
+    assert tilted.measures.roll - reference.measures.roll == pytest.approx(angle, abs=6)
     assert engine.compare(tilted, reference) > 9

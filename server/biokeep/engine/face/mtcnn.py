@@ -87,7 +87,7 @@ class Mtcnn(Detector):
         scale = WINDOW / window_size
         if min(pixels.shape[:2]) * scale < WINDOW:
             return np.empty((0, 5), np.float32)
-        reduced = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
+        reduced = np.asarray(cv2.resize(pixels, None, fx=scale, fy=scale), np.uint8)
         rows, columns = ((side - WINDOW + 3) // 2 for side in reduced.shape[:2])
         planes = self._propose(padded_to(reduced, SIZE_STEP)[None])[0][0, :, :rows, :columns]
         y, x = np.nonzero(planes[-1] > PROPOSED)
