@@ -1,4 +1,5 @@
 import re
+from collections import defaultdict
 
 import pytest
 
@@ -14,7 +15,7 @@ FOR_ADMINS = r".* /v1/(apikeys|audit).*|.*/(hold|impostors)|(POST|PATCH|DELETE) 
 
 
 def address(route, gallery="absent"):
-    return route.path.format(gallery=gallery, subject="ada", template=1, encounter=1, key="0" * 12)
+    return route.path.format_map(defaultdict(lambda: "1", gallery=gallery, subject="ada", key="0" * 12))
 
 
 def test_every_route_for_each_role(sqlite_api):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import pytest
 
@@ -20,7 +21,7 @@ def finger_of(path):
 
 
 def identified(site, field, files, enrolled, **settings):
-    """The share of the enrolled people's other samples that name them, and how many samples name a wrong one."""
+    """The share of the enrolled people's other samples that name them, and how many name a wrong one."""
     members = list(files)[:enrolled]
     with site.served() as api:
         api.gallery(**settings)
@@ -66,9 +67,7 @@ def test_nbis_templates_verify_against_pictures(real_site, shared):
             ok(api.enrol(name, record=record))
         names = list(templates)
         genuine = [ok(api.verify(name, finger=pictures[name][1]))["match"] for name in names]
-        impostors = [
-            ok(api.verify(a, finger=pictures[b][1]))["match"] for a, b in zip(names, names[1:], strict=False)
-        ]
+        impostors = [ok(api.verify(a, finger=pictures[b][1]))["match"] for a, b in pairwise(names)]
     print(f"\nNBIS templates: {sum(genuine)} of {len(genuine)} verify; {sum(impostors)} impostors do")
     assert sum(genuine) >= 0.95 * len(genuine)
     assert not any(impostors)

@@ -15,11 +15,12 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from flask import Flask, Response, g, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from biokeep.api import docs, logs, metrics, parsing, problems, rendering
+from biokeep.api import docs, doors, logs, metrics, osia, parsing, problems, rendering
 from biokeep.api.admission import DEFAULT_QUEUE, Admission
-from biokeep.api.routes import EVERY_ROUTE, Route
-from biokeep.errors import BiokeepError, InvalidError, UnauthorizedError, UnavailableError
-from biokeep.gallery import credentials
+from biokeep.api.authentication import authenticate
+from biokeep.api.route import Route
+from biokeep.api.routes import EVERY_ROUTE
+from biokeep.errors import BiokeepError, InvalidError, UnavailableError
 from biokeep.gallery.callers import Caller, Role
 from biokeep.gallery.matching import Identification, Verification
 from biokeep.gallery.service import AlreadyAnsweredError, Service, refuse_retry
@@ -55,6 +56,8 @@ class Api(Flask):
         self.add_url_rule("/readyz", view_func=self._readiness)
         self.add_url_rule("/metrics", view_func=self._scrape)
         self.register_blueprint(docs.blueprint(service))
+        self.register_blueprint(doors.blueprint(service))
+        self.register_blueprint(osia.blueprint(service, self._admission))
         self.register_error_handler(Exception, _problem)
         self.before_request(_begin)
         self.after_request(self._end)
@@ -65,7 +68,7 @@ class Api(Flask):
         return super().wsgi_app(environ, start_response)
 
     def _answer(self, route: Route, **segments: str) -> Response:
-        caller = self._authenticate(route.role)
+        caller = authenticate(self._service, route.role)
         limit = parsing.body_limit(route) if route.has_body else 0
         with self._admission.of(
             limit if request.content_length is None else min(request.content_length, limit)
@@ -82,15 +85,6 @@ class Api(Flask):
             if isinstance(answer, Verification | Identification):
                 self._metrics.count_decision(route.path, match=bool(answer.match))
             return rendering.render(answer, route.status)
-
-    def _authenticate(self, role: Role) -> Caller:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            raise UnauthorizedError("unauthorized", "send an API key, as `Authorization: Bearer KEY`")
-        caller = credentials.authenticate(self._service, token.strip())
-        g.actor = caller.actor
-        caller.require(role)
-        return caller
 
     def _with_attempt(self, caller: Caller, route: Route, arguments: list[Any]) -> Caller:
         key, keys = request.headers["Idempotency-Key"], self._service.store.keys
@@ -114,7 +108,7 @@ class Api(Flask):
         return {"status": "ready"}
 
     def _scrape(self) -> Response:
-        self._authenticate(Role.OPERATOR)
+        authenticate(self._service, Role.OPERATOR)
         return Response(self._metrics.text(), content_type=metrics.MEDIA_TYPE)
 
     def _end(self, response: Response) -> Response:

@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from biokeep.api import problems, rendering
-from biokeep.api.routes import EVERY_ROUTE, PARAMETERS, ROUTES, Route
+from biokeep.api.route import PARAMETERS, Route
+from biokeep.api.routes import EVERY_ROUTE, ROUTES
 from biokeep.gallery.uploads import FILE_FIELDS
 from biokeep.gallery.values import File
 

@@ -12,7 +12,7 @@ from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.sansio import multipart
 
 from biokeep.api.problems import MalformedError, MediaTypeError
-from biokeep.api.routes import PARAMETERS, Route
+from biokeep.api.route import PARAMETERS, Route
 from biokeep.errors import InvalidError, TooLargeError
 from biokeep.gallery.uploads import FILE_FIELDS
 from biokeep.gallery.values import depth, invalid

@@ -6,10 +6,12 @@ import signal
 import socket
 import sys
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
+from biokeep.access import background as access
 from biokeep.api import logs
 from biokeep.api.admission import DEFAULT_QUEUE
 from biokeep.api.app import Api
@@ -19,6 +21,7 @@ from biokeep.gallery import credentials
 from biokeep.gallery.callers import COMMAND_LINE, Role
 from biokeep.gallery.housekeeping import Housekeeping
 from biokeep.gallery.service import Service
+from biokeep.osia import background as osia
 from biokeep.store.database import SERVER_NAME
 
 _log = logging.getLogger("biokeep.serve")
@@ -56,16 +59,17 @@ def serve(
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stopping.set())
         _listen(server, host, port)
-        try:
-            threading.Thread(target=server.serve, name="accept").start()
-            _announce(service, server.url)
-            housekeeping.start()
-            while not stopping.wait(0.5):
-                pass
-            _log.info("stopping")
-        finally:
-            server.stop()
-        housekeeping.stop()
+        threading.Thread(target=server.serve, name="accept").start()
+        with ExitStack() as background:
+            try:
+                _announce(service, server.url)
+                for work in (housekeeping.running(), access.running(service), osia.running(service)):
+                    background.enter_context(work)
+                while not stopping.wait(0.5):
+                    pass
+                _log.info("stopping")
+            finally:
+                server.stop()
 
 
 def _is_loopback(host: str) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field
 
@@ -13,20 +13,18 @@ from biokeep.errors import ConflictError, InvalidError
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.policy import Document, Gallery, Impostors, Pin, Settings
 from biokeep.gallery.service import Service, answered, gallery_in
-from biokeep.gallery.values import GalleryName, Model
+from biokeep.gallery.values import GalleryName, Model, Name
 from biokeep.store import audit, galleries
 from biokeep.store.audit import Action
 
 _log = logging.getLogger("biokeep.gallery")
 
-EngineName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
-
 
 class NewGallery(Settings):
     name: GalleryName
-    face_engine: EngineName | None = Field(None, examples=[None])
+    face_engine: Name | None = Field(None, examples=[None])
     """Left out, `sface` if its models can be had, and otherwise `builtin`."""
-    finger_engine: EngineName = "finger"
+    finger_engine: Name = "finger"
 
 
 class GalleryView(Settings):

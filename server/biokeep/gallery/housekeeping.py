@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from biokeep import clock
@@ -29,13 +30,15 @@ class Housekeeping:
         self._complaints: set[str] = set()
         self._thread = threading.Thread(target=self._run, name="housekeeping", daemon=True)
 
-    def start(self) -> None:
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Every chore can be cut off at any point, so at the end a long one is not waited for."""
         self._thread.start()
-
-    def stop(self) -> None:
-        """Every chore can be cut off at any point, so a long one is not waited for."""
-        self._stopping.set()
-        self._thread.join(timeout=PERIOD_S)
+        try:
+            yield
+        finally:
+            self._stopping.set()
+            self._thread.join(timeout=PERIOD_S)
 
     def round(self) -> None:
         service = self._service

@@ -69,7 +69,8 @@ SubjectName = Annotated[
     ),
     AfterValidator(_subject_name),
 ]
-GalleryName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$", examples=["staff"])]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
+GalleryName = Annotated[Name, Field(examples=["staff"])]
 Label = Annotated[str, Field(max_length=200), AfterValidator(_plain_text)]
 Moment = Annotated[
     datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))

@@ -1,48 +1,8 @@
-"""The schema as the queries see it. Only migrations create it, and `biokeep db check` compares the two.
+"""Keys, galleries, subjects and the audit log."""
 
-Ids come from one counter in `state`, so no id is reused and no two kinds of row share one by chance.
-"""
+from sqlalchemy import Boolean, Column, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
 
-from typing import Any
-
-from sqlalchemy import (
-    BigInteger,
-    Boolean,
-    Column,
-    ForeignKey,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-    UniqueConstraint,
-)
-
-metadata = MetaData(
-    naming_convention={
-        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
-        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
-        "fk": "fk_%(table_name)s_%(column_0_name)s",
-        "pk": "pk_%(table_name)s",
-    }
-)
-
-# In SQLite only a key declared as INTEGER orders the rows themselves.
-Int64 = BigInteger().with_variant(Integer(), "sqlite")
-
-
-def key(name: str = "id") -> Column[int]:
-    return Column(name, Int64, primary_key=True, autoincrement=False)
-
-
-def required(name: str, kind: Any, **options: Any) -> Column[Any]:
-    return Column(name, kind, nullable=False, **options)
-
-
-def reference(name: str, target: str, *, index: bool = True, nullable: bool = False) -> Column[int]:
-    return Column(name, Int64, ForeignKey(target), nullable=nullable, index=index)
-
+from biokeep.store.tables.columns import Int64, key, metadata, reference, required
 
 # One row. Every write locks it, so writes commit in the order of their ids and audit entries.
 state = Table(

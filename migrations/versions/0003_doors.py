@@ -1,0 +1,12 @@
+"""Doors, cards and the outbox."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass
+
+
+def downgrade() -> None:
+    pass

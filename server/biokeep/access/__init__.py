@@ -1,0 +1,1 @@
+"""Doors, schedules, and what is sent to panels and brokers."""

@@ -1,0 +1,1 @@
+"""The OSIA ABIS operations, over the use cases."""

@@ -1,0 +1,1 @@
+"""Learned templates, duplicate reviews and jobs."""

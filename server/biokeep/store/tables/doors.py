@@ -1,0 +1,1 @@
+"""Doors, cards and the outbox."""

@@ -1,0 +1,1 @@
+"""OSIA encounters and tasks."""
