@@ -66,7 +66,8 @@ def split(record: AnyRecord) -> list[PlainRecord[Any]]:
 
 def checked_index(record: AnyRecord, index: int) -> int:
     """`index`, if the record has such a sample."""
-    if not 0 <= index < (count := len(record.representations)):
+    count = len(record.representations)
+    if not 0 <= index < count:
         raise RecordError(f"index: the record has {count} readable sample(s), counted from 0", path="index")
     return index
 
@@ -155,7 +156,7 @@ def _read_named(reader: Reader, format: str) -> AnyRecord:
     actual = found[0]
     if format in found or {format, *found} == {"iso19794-2:2005", "ansi378:2004"}:
         try:
-            guess = _read_detected(Reader(reader.data, reader.start, reader.end))
+            guess = _read_detected(reader.window(reader.start, reader.end, checked=False))
         except RecordError:
             return _read_as(format, reader)
         if guess.format == format or misfit(guess):

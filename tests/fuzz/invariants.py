@@ -47,7 +47,8 @@ def _check_as(data, format, choice):
     record, findings = biorecords.examine(data, format)
     json.dumps([finding.as_json() for finding in findings])
     assert all(0 <= finding.offset <= 2 * len(data) for finding in findings)
-    assert _loaded_in_bounds(data, format) == record
+    if choice % 3 == 1:  # Each start of tracemalloc leaks some kilobytes.
+        assert _loaded_in_bounds(data, format) == record
     if record is None:
         assert any(finding.severity is Severity.ERROR for finding in findings)
         return False

@@ -13,12 +13,15 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 # Real writers' length fields are off by up to this many bytes.
 LENGTH_SLACK = 8
+# A part is a field, point or list entry. Samples, with their minutiae, count as many.
+MAX_PARTS = 100_000
+SAMPLE_COST = 50
 
 
 class Reader:
     """Reads `data[start:end]`. With a report, it also checks each field and marks where it lies."""
 
-    __slots__ = ("data", "end", "offset", "path", "report", "start")
+    __slots__ = ("budget", "data", "end", "offset", "path", "report", "start")
 
     def __init__(
         self,
@@ -27,25 +30,47 @@ class Reader:
         end: int | None = None,
         path: str = "",
         report: Report | None = None,
+        budget: list[int] | None = None,
     ) -> None:
         self.data, self.start, self.offset = data, start, start
         self.end = len(data) if end is None else end
         self.path, self.report = path, report
+        self.budget = budget or [MAX_PARTS]
 
-    def at(self, name: str, end: int | None = None) -> "Reader":
+    def spend(self, parts: int) -> None:
+        """Count work against one limit for the whole file, however its lists are nested."""
+        self.budget[0] -= parts
+        if self.budget[0] < 0:
+            raise self.error("", "the file has too many samples, fields or points")
+
+    def window(self, start: int, end: int, *, checked: bool = True) -> "Reader":
+        return Reader(self.data, start, end, self.path, self.report if checked else None, self.budget)
+
+    def over(self, data: bytes, report: Report | None = None) -> "Reader":
+        """A reader of bytes that were taken or decoded from this one's."""
+        return Reader(data, 0, None, self.path, report, self.budget)
+
+    def at(self, name: str, end: int | None = None, cost: int = 1) -> "Reader":
         """A reader for the part `name`, which starts here."""
+        self.spend(cost)
         report = self.report and self.report.within(name)
         if report:
             report.mark("", self.offset)
-        return Reader(self.data, self.offset, self.end if end is None else end, join(self.path, name), report)
+        end = self.end if end is None else end
+        return Reader(self.data, self.offset, end, join(self.path, name), report, self.budget)
 
-    def each(self, name: str, count: int, read: Callable[["Reader"], T], first: int = 0) -> list[T]:
+    def each(
+        self, name: str, count: int, read: Callable[["Reader"], T], first: int = 0, cost: int = 1
+    ) -> list[T]:
         items = []
         for index in range(first, first + count):
-            part = self.at(f"{name}[{index}]")
+            part = self.at(f"{name}[{index}]", None, cost)
             items.append(read(part))
             self.offset = part.offset
         return items
+
+    def samples(self, count: int, read: Callable[["Reader"], T], first: int = 0) -> list[T]:
+        return self.each("representations", count, read, first, SAMPLE_COST)
 
     def error(self, name: str, message: str) -> RecordError:
         path = join(self.path, name)
@@ -120,7 +145,7 @@ class Reader:
         failures, fits = [], []
         for read in layouts:
             try:
-                record = read(Reader(self.data, self.start, self.end, self.path))
+                record = read(self.window(self.start, self.end, checked=False))
             except RecordError as error:
                 failures.append(error)
                 continue

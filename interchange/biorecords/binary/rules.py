@@ -148,7 +148,12 @@ class Flags(Rule):
 
     def members(self, mask: int) -> IntFlag:
         named = sum(meaning for bit, meaning in enumerate(self.meanings) if mask >> bit & 1)
-        return self.enumeration(named + (mask >> len(self.meanings) << len(self.meanings)) * UNLISTED)
+        unnamed = mask >> len(self.meanings) << len(self.meanings)
+        flags = self.enumeration(named + unnamed * UNLISTED)
+        if unnamed:
+            # IntFlag would keep each of the millions of possible masks for ever.
+            self.enumeration._value2member_map_.pop(flags, None)
+        return flags
 
     def encode(self, value: Any) -> int:
         unnamed, named = divmod(int(value), UNLISTED)

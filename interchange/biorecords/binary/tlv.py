@@ -14,7 +14,7 @@ from biorecords.findings import Severity
 from biorecords.model.node import Node
 
 MAX_DEPTH = 24
-MAX_NODES = 20_000
+_ELEMENT_COST = 4
 _MAX_TAG_SIZE = 4
 _CONSTRUCTED = 0x20
 _INDEFINITE = 0x80
@@ -32,6 +32,7 @@ class Header(NamedTuple):
 
 def read_header(reader: Reader, name: str = "") -> Header:
     """Step over one element."""
+    reader.spend(_ELEMENT_COST)
     data, offset = reader.data, reader.offset
     head = data[offset : min(offset + _MAX_TAG_SIZE + 1, reader.end)]
     tag_size = 1
@@ -55,41 +56,35 @@ def read_header(reader: Reader, name: str = "") -> Header:
 
 def inside(reader: Reader, header: Header, name: str = "") -> Reader:
     """A reader of the element's value, or of the part `name` that it is."""
-    value = Reader(reader.data, header.start, header.end, reader.path, reader.report)
+    value = reader.window(header.start, header.end)
     return value.at(name) if name else value
 
 
 def is_one_element(reader: Reader, tag: int) -> bool:
     try:
-        header = read_header(Reader(reader.data, reader.offset, reader.end))
+        header = read_header(reader.window(reader.offset, reader.end, checked=False))
     except RecordError:
         return False
     return (header.tag, header.end) == (tag, reader.end)
 
 
 def headers(reader: Reader) -> Iterator[Header]:
-    for _ in range(MAX_NODES):
-        if reader.offset == reader.end:
-            return
+    while reader.offset < reader.end:
         yield read_header(reader)
-    raise _too_many(reader)
 
 
 def read_tree(reader: Reader) -> Node:
-    budget = iter(range(MAX_NODES))
+    return _tree(reader, read_header(reader), 0)
 
-    def read(within: Reader, header: Header, depth: int) -> Node:
-        if next(budget, None) is None:
-            raise _too_many(within)
-        if not within.data[header.offset] & _CONSTRUCTED:
-            return leaf(within, header)
-        value = inside(within, header)
-        if depth == MAX_DEPTH:
-            raise value.error("", f"elements are nested more than {MAX_DEPTH} deep")
-        children = tuple(read(value, child, depth + 1) for child in headers(value))
-        return Node(header.tag, children, header.length_size, header.offset)
 
-    return read(reader, read_header(reader), 0)
+def _tree(reader: Reader, header: Header, depth: int) -> Node:
+    if not reader.data[header.offset] & _CONSTRUCTED:
+        return leaf(reader, header)
+    value = inside(reader, header)
+    if depth == MAX_DEPTH:
+        raise value.error("", f"elements are nested more than {MAX_DEPTH} deep")
+    children = tuple(_tree(value, child, depth + 1) for child in headers(value))
+    return Node(header.tag, children, header.length_size, header.offset)
 
 
 def leaf(reader: Reader, header: Header) -> Node:
@@ -113,7 +108,3 @@ def _length(length: int, at_least: int = 0) -> bytes:
         return bytes([length])
     digits: bytes = int_to_bytes(length).rjust(at_least - 1, b"\0")
     return bytes([0x80 | len(digits)]) + digits
-
-
-def _too_many(reader: Reader) -> RecordError:
-    return reader.error("", f"the record has more than {MAX_NODES:,} elements")

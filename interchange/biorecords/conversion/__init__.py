@@ -1,6 +1,7 @@
 """From one format to another. The samples are adapted, written, read back and compared with their sources."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 from biorecords.binary.writer import Writer
@@ -41,6 +42,8 @@ def combine(
         raise ConversionError(f"{target.id} cannot hold {inner}; {choice}")
     if card and card != CardOptions() and target.id not in CARDS:
         raise ConversionError("truncation and ordering apply to the card forms only")
+    if inner and target.id == "piv-cbeff":
+        target = replace(target, kinds=FORMATS[inner].kinds)
     sources, lost = _gather(records, target)
     try:
         draft = _wrapped(sources, target, inner) if target.wrapper else _plain(sources, target.id, card)
@@ -120,7 +123,10 @@ def _wrapped(sources: Sequence[_Source], target: Format, inner: str | None) -> W
     elif len(kinds) == 1:
         groups = [list(sources)]
     else:
-        raise ConversionError("piv-cbeff holds one kind of sample; choose one")
+        choices = " or ".join(format for format in target.inner if FORMATS[format].kinds <= kinds)
+        raise ConversionError(
+            f"piv-cbeff holds one kind of sample; choose it by setting `inner` to {choices}"
+        )
     contents = [_conforming(_plain(group, formats[group[0][1].kind])) for group in groups]
     return cast(WrapperCodec, target.codec).wrap(cast(list[PlainRecord[Any]], contents), target.id)
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from biorecords.conversion.minutiae import factors, from_centre, placed, truncated
 from biorecords.errors import ConversionError
 from biorecords.formats.cards import MAX_CARD_COORDINATE, PPCM, SCALES
+from biorecords.formats.minutiae import MAX_MINUTIAE
 from biorecords.model.cards import CardOptions, CardOrder
 from biorecords.model.minutiae import ISO_SCALE, FingerMinutiae, Minutiae
 
@@ -18,7 +19,7 @@ def for_card(source: FingerMinutiae, format: str, options: CardOptions) -> Finge
     minutiae = placed(source.minutiae, x, y, limit, scale)
     if not len(minutiae):
         raise ConversionError("a card form cannot hold a finger without minutiae")
-    minutiae = _ordered(truncated(minutiae, options.max_minutiae or len(minutiae)), options)
+    minutiae = _ordered(truncated(minutiae, min(options.max_minutiae or MAX_MINUTIAE, MAX_MINUTIAE)), options)
     return FingerMinutiae(minutiae=minutiae, x_resolution_ppcm=ppcm, y_resolution_ppcm=ppcm)
 
 

@@ -24,6 +24,7 @@ def fills(reader: Reader, size: int, missing: int, counted_header: bool) -> bool
     """Whether areas fill the next `size` bytes exactly, the last of them lacking `missing` more."""
     offset, end = reader.offset, reader.offset + size
     while offset + _HEADER.size <= end:
+        reader.spend(1)
         length = int.from_bytes(reader.data[offset + 2 : offset + 4]) + (
             0 if counted_header else _HEADER.size
         )
@@ -71,15 +72,17 @@ def _decoded(
     encode: Encode[Area],
 ) -> Area | OpaqueArea:
     try:
-        area = decode(type, Reader(content))
+        area = decode(type, part.over(content))
         usual = None if area is None else encode(area, Writer())
     except RecordError:
+        part.spend(len(content) // 8)
         part.note(
             Severity.WARNING, "length", f"the content of a type {type} area", "too few or malformed bytes"
         )
         return OpaqueArea(type, content)
     if area is None:
         return OpaqueArea(type, content)
+    part.spend(len(content) // 8)
     if usual != (type, content):
         spellings = sample.quirks.setdefault("area_spellings", {})
         spellings[part.path.rpartition(".")[2], usual] = content

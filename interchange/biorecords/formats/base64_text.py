@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 _FILLER = re.compile(rb"((?:[ \t\r\n]|&#(?:9|10|13|32|x0?[9aAdD]|x20);|<!\[CDATA\[|\]\]>)++)")
+_SHORTEST_LINE = 16
 _FROM_URL, _TO_URL = bytes.maketrans(b"-_", b"+/"), bytes.maketrans(b"+/", b"-_")
 
 
@@ -20,7 +21,8 @@ class Spelling(NamedTuple):
 def decode(text: bytes) -> tuple[bytes, Spelling | None] | None:
     """The data, and its spelling if that is not the plain one. None if the text is not base64."""
     # Searching for single bytes is many times faster than the pattern.
-    pieces = _FILLER.split(text) if any(byte in text for byte in b" \t\r\n&<]") else [text]
+    is_broken = any(byte in text for byte in b" \t\r\n&<]")
+    pieces = _FILLER.split(text, len(text) // _SHORTEST_LINE + 8) if is_broken else [text]
     padded = b"".join(pieces[::2])
     digits = padded.rstrip(b"=")
     url_safe = b"-" in digits or b"_" in digits

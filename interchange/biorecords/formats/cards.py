@@ -6,7 +6,7 @@ from biorecords.binary.reader import Reader
 from biorecords.binary.writer import Parts, Writer
 from biorecords.errors import RecordError
 from biorecords.formats import COMPACT_CARD, NORMAL_CARD
-from biorecords.formats.minutiae import FIVE_BYTE_SCALE, read_rows
+from biorecords.formats.minutiae import FIVE_BYTE_SCALE, MAX_MINUTIAE, read_rows
 from biorecords.model.minutiae import MAX_COORDINATE, FingerMinutiae, Minutiae, MinutiaeRecord, MinutiaScale
 
 PPCM = {COMPACT_CARD: 100, NORMAL_CARD: 1000}
@@ -24,6 +24,8 @@ def read(reader: Reader, format: str) -> MinutiaeRecord:
         raise reader.error(
             "minutiae", f"expected a multiple of {row_size} bytes, found {reader.end - reader.start}"
         )
+    if count > MAX_MINUTIAE:
+        raise reader.error("minutiae", f"expected at most {MAX_MINUTIAE}, found {count}")
     view = reader.at("representations[0]")
     if format == COMPACT_CARD:
         rows = np.frombuffer(view.take("minutiae", count * row_size), _COMPACT_ROW)

@@ -4,7 +4,7 @@ import codecs
 from dataclasses import replace
 from typing import Any
 
-from biorecords.binary.reader import Reader
+from biorecords.binary.reader import SAMPLE_COST, Reader
 from biorecords.binary.writer import Parts, Writer
 from biorecords.findings import Report, Severity
 from biorecords.formats import base64_text, cbeff
@@ -49,11 +49,11 @@ def read(reader: Reader, format: str) -> CbeffDocument:
         except UnicodeError:
             raise reader.error("", "the XML is not valid UTF-16") from None
     scan, done = Scan(data), 0
-    document = Reader(data, report=reader.report)
+    document = reader.over(data, reader.report)
     for index, span in enumerate(scan.spans):
         document.offset = span.start
         record.blocks.append(
-            _read_block(document.at(f"blocks[{index}]", span.end), span, data[done : span.start])
+            _read_block(document.at(f"blocks[{index}]", span.end, SAMPLE_COST), span, data[done : span.start])
         )
         done = span.end
     record.namespace = scan.namespace
@@ -74,9 +74,7 @@ def _read_block(reader: Reader, span: Span, markup: bytes) -> DataBlock:
     data, spelling = decoded
     # The record's own offsets count decoded bytes.
     report = reader.report and Report(reader.path)
-    content = read_content(
-        Reader(data, path=reader.path, report=report).at("content"), is_385=_is_385(span.info)
-    )
+    content = read_content(reader.over(data, report).at("content"), is_385=_is_385(span.info))
     if reader.report and report:
         moved = (replace(found, offset=span.start + found.offset * 4 // 3) for found in report.findings)
         reader.report.findings += moved

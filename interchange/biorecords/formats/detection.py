@@ -105,6 +105,8 @@ def refusal(head: bytes) -> RecordError:
             return UnsupportedFormatError(f"this looks like {name}; it is recognised, but not decoded")
     if codec := sniff(head):
         return UnknownFormatError(f"this is a bare {codec.name} picture, not a record")
+    if re.match(_PROLOG + rb"<[!a-zA-Z]", head, re.DOTALL):
+        return UnknownFormatError("this is XML or HTML, but not CBEFF: its root element is not BIR")
     if _AS_TEXT.match(head):
         return UnknownFormatError("this is a record written as base64 or hexadecimal text; decode it first")
     return UnknownFormatError(

@@ -111,7 +111,7 @@ class Part(Generic[R]):
         flag, record_end = header["certification_flag"], reader.start + header["length"]
         if not header["count"]:
             raise reader.error("count", "the record holds no representation")
-        samples = reader.each("representations", header["count"], lambda at: self._read(at, flag, record_end))
+        samples = reader.samples(header["count"], lambda at: self._read(at, flag, record_end))
         if flag != any(sample.certifications for sample in samples):
             record.quirks["certification_flag"] = flag
         record.representations = samples

@@ -117,7 +117,7 @@ def read(reader: Reader, format: str) -> FaceRecord:
     if not header["count"]:
         raise reader.error("count", "the record holds no face")
     read_block = partial(_read_block, _OLD_BLOCKS[format])
-    record.representations = reader.each("representations", header["count"], read_block)
+    record.representations = reader.samples(header["count"], read_block)
     record.trailing = reader.finish(record.quirks, header["length"])
     return record
 

@@ -140,10 +140,10 @@ def _read_blocks(reader: Reader, record: FingerImageRecord) -> None:
     length, count = shared.pop("length"), shared.pop("count")
     block, end = _OLD_BLOCKS[record.format], min(reader.start + length, reader.end)
     read_block = partial(_read_block, block, shared)
-    blocks = reader.each("representations", count, read_block)
+    blocks = reader.samples(count, read_block)
     # Some writers count fingers, not images.
     while block.size < int.from_bytes(reader.data[reader.offset : reader.offset + 4]) <= end - reader.offset:
-        blocks += reader.each("representations", 1, read_block, first=len(blocks))
+        blocks += reader.samples(1, read_block, first=len(blocks))
     if not blocks:
         raise reader.error("count", "the record holds no image")
     reader.settle(record.quirks, "count", count, len(blocks))

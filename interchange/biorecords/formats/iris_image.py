@@ -131,7 +131,7 @@ def read(reader: Reader, format: str) -> IrisRecord:
     for _ in range(shared.pop("eye_count")):
         eye = reader.read(_EYE_2005)
         read_picture = partial(_read_picture, _PICTURE_2005, values=shared | {"eye": eye["eye"]})
-        samples += reader.each("representations", eye["count"], read_picture, first=len(samples))
+        samples += reader.samples(eye["count"], read_picture, first=len(samples))
         eyes.append((eye["eye"], eye["count"]))
     if not samples:
         raise reader.error("eye_count", "the record holds no image")

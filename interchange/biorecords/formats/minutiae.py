@@ -156,9 +156,7 @@ def _read_views(layout: Layout, format: str, reader: Reader) -> MinutiaeRecord:
                 + EXPORT_ADVICE
             )
         quirks["header"] = shared
-    samples = reader.each(
-        "representations", count, partial(_read_view, format, shared, reader.start + length)
-    )
+    samples = reader.samples(count, partial(_read_view, format, shared, reader.start + length))
     trailing = reader.finish(quirks, length)
     return MinutiaeRecord(format=format, representations=samples, trailing=trailing, quirks=quirks)
 
@@ -205,6 +203,7 @@ def _read_minutiae(
 ) -> FingerMinutiae:
     minutiae = read_rows(reader, values.pop("minutiae_count"), scale)
     sample = FingerMinutiae(minutiae=minutiae, **values)
+    reader.spend(len(minutiae) // 4)
     if length := int.from_bytes(reader.take("extended_length", _EXTENDED.size)):
         _read_extended_data(reader, format, sample, length, record_end)
     return sample

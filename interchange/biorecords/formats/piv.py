@@ -91,7 +91,7 @@ def read(reader: Reader, format: str) -> PivObject:
 def _read_body(reader: Reader, quirks: Quirks) -> dict[str, Any]:
     values = reader.read(_HEADER, quirks)
     start = reader.skip("content", values.pop("content_length"))
-    part = Reader(reader.data, start, reader.offset, reader.path, reader.report).at("content")
+    part = reader.window(start, reader.offset).at("content")
     is_385 = cbeff.declares_385(values["format_owner"], values["format_type"])
     values["content"] = read_content(part, is_385=is_385)
     values["signature"] = reader.take("signature", values.pop("signature_length"))

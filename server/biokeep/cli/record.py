@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -133,13 +133,14 @@ def convert(
 ) -> None:
     """Write records in another format, and list what was lost."""
     card, to = CardOptions(max_minutiae, CardOrder(order), descending), NAMES[target]
+    outputs = _Outputs(force)
 
     def one(source: _Input) -> _Result:
         found = biorecords.loads(source.read(), format)
         chosen = found if index is None else biorecords.split(found)[checked_index(found, index)]
         converted = biorecords.convert(chosen, to.id, inner=inner, card=card)
         suffix = f".{to.id.replace(':', '-')}.{to.extension}"
-        written = _write(source.destination(output, suffix), biorecords.dumps(converted), force)
+        written = outputs.write(source.destination(output, suffix), biorecords.dumps(converted))
         losses = [loss._asdict() for loss in converted.losses]
         lines = [f"wrote {written}", *(f"lost: {loss}" for loss in converted.losses)]
         return {"format": to.id, "output": str(written), "losses": losses}, lines, True
@@ -171,11 +172,12 @@ def render(
 ) -> None:
     """Draw a sample as a PNG, with its minutiae or landmarks."""
     background = _Input(picture).read() if picture else None
+    outputs = _Outputs(force)
 
     def one(source: _Input) -> _Result:
         found = biorecords.loads(source.read(), format)
-        written = _write(
-            source.destination(output, ".png"), biorecords.render(found, index, background), force
+        written = outputs.write(
+            source.destination(output, ".png"), biorecords.render(found, index, background)
         )
         count = len(found.representations)
         others = [f"this is sample {index} of {count}; --index chooses another"] if count > 1 else []
@@ -243,14 +245,22 @@ def _run(paths: Sequence[Path], handle: Callable[[_Input], _Result], as_json: bo
         sys.exit(_FAILED)
 
 
-def _write(path: Path, content: bytes, force: bool) -> Path:
-    """Only the owner may read it: it holds someone's biometrics."""
-    if path.exists() and not force:
-        raise FileExistsError(f"{path} exists; --force replaces it")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(content)
-    return path
+@dataclass
+class _Outputs:
+    force: bool
+    written: set[Path] = field(default_factory=set)
+
+    def write(self, path: Path, content: bytes) -> Path:
+        """Only the owner may read the file: it holds someone's biometrics."""
+        if path in self.written:
+            raise FileExistsError(f"{path} was just written from another input of the same name")
+        if path.exists() and not self.force:
+            raise FileExistsError(f"{path} exists; --force replaces it")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(content)
+        self.written.add(path)
+        return path
 
 
 def _summary(sample: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from biorecords import payload
 from biorecords.binary import tlv
-from biorecords.binary.reader import Reader
+from biorecords.binary.reader import SAMPLE_COST, Reader
 from biorecords.binary.writer import Parts, Writer
 from biorecords.errors import RecordError
 from biorecords.findings import Severity
@@ -45,7 +45,7 @@ def read(reader: Reader, format: str) -> PlainRecord[Any]:
     record.trailing = reader.rest()
     for index, block in enumerate(blocks.children):
         reader.offset = block.offset
-        part = reader.at(f"representations[{index}]")
+        part = reader.at(f"representations[{index}]", cost=SAMPLE_COST)
         record.representations.append(
             _read_face(part, block) if format == _FACE else _read_finger(part, block)
         )

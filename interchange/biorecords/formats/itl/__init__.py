@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
 
-from biorecords.binary.reader import Reader
+from biorecords.binary.reader import SAMPLE_COST, Reader
 from biorecords.binary.writer import Parts, Writer, size
 from biorecords.errors import ConversionError, RecordError
 from biorecords.findings import Report, Severity
@@ -15,7 +15,6 @@ from biorecords.formats.itl.text import END_OF_FIELD, END_OF_RECORD
 from biorecords.model.base import PlainRecord
 from biorecords.model.wrappers import ItlField, ItlRecord, Transaction
 
-MAX_RECORDS = 1000
 MAX_FIELDS = 1000
 
 # The untagged types, and the size of their headers after the length.
@@ -34,7 +33,7 @@ def read(reader: Reader, format: str) -> Transaction:
         reader.offset = reader.start
         raise reader.error("records[0]", str(error)) from None
     for type in types:
-        part = reader.at(f"records[{len(records)}]")
+        part = reader.at(f"records[{len(records)}]", cost=SAMPLE_COST)
         records.append(_read_binary(part, type) if type in _HEADER_SIZES else _read_tagged(part, type))
         reader.offset = part.offset
     if reader.report:
@@ -66,10 +65,7 @@ def wrap(records: list[PlainRecord[Any]], format: str) -> Transaction:
 
 
 def _listed_types(head: ItlRecord) -> list[int]:
-    types = [row[0] for row in text.numbers(head, _CONTENTS, 1)[1:]]
-    if len(types) > MAX_RECORDS:
-        raise text.bad_field(head, _CONTENTS, f"at most {MAX_RECORDS:,} records")
-    return types
+    return [row[0] for row in text.numbers(head, _CONTENTS, 1)[1:]]
 
 
 def _read_binary(reader: Reader, type: int) -> ItlRecord:
@@ -101,10 +97,13 @@ def _read_tagged(reader: Reader, type: int) -> ItlRecord:
         if reader.report:
             reader.report.mark(f"fields[{len(record.fields)}]", offset + 1)
         # A picture may hold any byte, so it runs to the end. In types 1, 2 and 9 no field is a picture.
-        separator = -1 if field.number == _IMAGE and type > 9 else data.find(END_OF_FIELD, start, end)
+        is_picture = field.number == _IMAGE and type > 9
+        separator = -1 if is_picture else data.find(END_OF_FIELD, start, end)
         offset = end if separator < 0 else separator
         field.value = data[start:offset]
         record.fields.append(field)
+        # Text is parsed later, whenever the samples are asked for.
+        reader.spend(2 + (0 if is_picture else sum(map(field.value.count, text.WITHIN_FIELD)) // 2))
     return record
 
 

@@ -11,7 +11,9 @@ from biorecords.binary.layout import Layout
 from biorecords.errors import RecordError, UnsupportedFormatError
 from biorecords.findings import READABLE, Report, Severity
 from biorecords.formats import ITL_MODELS
+from biorecords.formats.finger_codes import FINGERS
 from biorecords.formats.itl import minutiae, text
+from biorecords.formats.minutiae import AMENDMENT_VERSION
 from biorecords.model.base import USUAL_DPI, CaptureTime, Content, PlainRecord, Unreadable
 from biorecords.model.codes import ColourSpace, Compression, Impression, Kind, LandmarkKind, ResolutionUnit
 from biorecords.model.images import FaceImage, FaceRecord, FingerImage, FingerImageRecord, Landmark
@@ -69,9 +71,7 @@ def check(records: list[ItlRecord], report: Report) -> None:
 def _decoded(records: list[ItlRecord]) -> Iterator[tuple[int, PlainRecord[Any] | RecordError]]:
     readers: dict[int, Callable[[ItlRecord], PlainRecord[Any]]] = {
         4: lambda record: _fingers(_type_4(record, records[0])),
-        9: lambda record: MinutiaeRecord(
-            format=ITL_MODELS[Kind.MINUTIAE], representations=[minutiae.read(record)]
-        ),
+        9: lambda record: _minutiae(minutiae.read(record)),
         10: lambda record: FaceRecord(format=ITL_MODELS[Kind.FACE], representations=[_type_10(record)]),
         14: lambda record: _fingers(_type_14(record)),
     }
@@ -87,6 +87,11 @@ def _decoded(records: list[ItlRecord]) -> Iterator[tuple[int, PlainRecord[Any] |
 
 def _fingers(sample: FingerImage) -> FingerImageRecord:
     return FingerImageRecord(format=ITL_MODELS[Kind.FINGER_IMAGE], representations=[sample])
+
+
+def _minutiae(sample: FingerMinutiae) -> MinutiaeRecord:
+    quirks = {"version": AMENDMENT_VERSION} if sample.position not in FINGERS else {}
+    return MinutiaeRecord(format=ITL_MODELS[Kind.MINUTIAE], representations=[sample], quirks=quirks)
 
 
 def _codec(name: bytes) -> Compression:

@@ -6,14 +6,11 @@ from biorecords.errors import RecordError
 from biorecords.model.wrappers import ItlRecord
 
 END_OF_RECORD, END_OF_FIELD, END_OF_SUBFIELD, END_OF_ITEM = b"\x1c", b"\x1d", b"\x1e", b"\x1f"
-MAX_SUBFIELDS = 10_000
+WITHIN_FIELD = (END_OF_SUBFIELD, END_OF_ITEM)
 
 
 def table(record: ItlRecord, number: int) -> list[list[bytes]]:
-    value = record[number]
-    if value.count(END_OF_SUBFIELD) >= MAX_SUBFIELDS:
-        raise bad_field(record, number, f"at most {MAX_SUBFIELDS:,} subfields")
-    return [subfield.split(END_OF_ITEM) for subfield in value.split(END_OF_SUBFIELD) if subfield]
+    return [subfield.split(END_OF_ITEM) for subfield in record[number].split(END_OF_SUBFIELD) if subfield]
 
 
 def numbers(record: ItlRecord, number: int, columns: int) -> list[list[int]]:
