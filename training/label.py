@@ -1,26 +1,17 @@
 """Step 1: have LEADER label the training pictures. The output holds prints, so never commit it."""
 
-import argparse
 import pickle
 from pathlib import Path
 
 import cv2
 import numpy as np
+from benchmarks.finger_data import TRAINING_SETS, arguments
 
 from biokeep.engine.finger import synthetic
 from biokeep.engine.finger.arrays import DIRECTION, X, Y
 from biokeep.engine.finger.leader import Leader
 from biokeep.engine.finger.ridges import survey
 
-# fvc2000_db2_b, fvc2002_db1_b and fvc2004_db2_b are held out of all training, fitting and calibration.
-TRAINING_SETS = (
-    "fvc2000_db1_b",
-    "fvc2000_db4_b",
-    "fvc2002_db3_b",
-    "fvc2002_db4_b",
-    "fvc2004_db1_b",
-    "neuro_crossmatch",
-)
 SYNTHETIC_SEEDS = range(1_000_000, 1_000_150)
 
 
@@ -34,17 +25,16 @@ def label(leader, pixels):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = arguments(__doc__)
     parser.add_argument("labels", type=Path)
-    parser.add_argument("--data", type=Path, default=Path("../shared"))
-    arguments = parser.parse_args()
+    options = parser.parse_args()
     leader = Leader()
     labelled = {"synthetic": [label(leader, synthetic.impression(seed)) for seed in SYNTHETIC_SEEDS]}
     for name in TRAINING_SETS:
-        paths = sorted((arguments.data / "fingers" / name).glob("*.png"))
+        paths = [item.path for item in options.prints.pictures(name)]
         labelled[name] = [label(leader, cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)) for path in paths]
         print(name, len(paths), flush=True)
-    arguments.labels.write_bytes(pickle.dumps(labelled))
+    options.labels.write_bytes(pickle.dumps(labelled))
 
 
 if __name__ == "__main__":

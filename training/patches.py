@@ -24,8 +24,7 @@ class Print:
 
     @classmethod
     def of(cls, pixels, views):
-        dark, light = np.percentile(pixels, [1, 99])
-        ink = ((light - pixels) / (light - dark)).astype(np.float32)
+        ink = _ink(pixels)
         half = cv2.resize(ink[: len(ink) & ~1, : ink.shape[1] & ~1], None, fx=0.5, fy=0.5)
         detail = half - blur(half, 2.5)
         detail /= np.sqrt(blur(detail * detail, 4)) + 0.03
@@ -36,6 +35,16 @@ class Print:
         border = np.concatenate([ink[0], ink[-1], ink[:, 0], ink[:, -1]])
         ridges = np.tanh(2 * filter_along(detail, flow, RIDGE_FILTERS))
         return cls(ink, ridges, minutiae, float(np.percentile(border, 30)))
+
+
+def _ink(pixels):
+    dark, light = np.percentile(pixels, [1, 99])
+    return ((light - pixels) / max(light - dark, 1)).astype(np.float32)
+
+
+def spoil(random, pixels):
+    """A whole picture, as worse skin on another sensor would give it."""
+    return _sense(random, _spoil_skin(random, _ink(pixels)))
 
 
 def blur(values, sigma):
@@ -71,44 +80,43 @@ def _warp(random, source):
     return ink, ridges, minutiae
 
 
-def _region(random):
+def _region(random, shape):
     """From 0 to 1: which part of the patch a fault covers."""
-    return np.clip(random.uniform(0, 0.9) + 0.5 * smooth_noise(random, SHAPE, random.uniform(30, 90)), 0, 1)
+    return np.clip(random.uniform(0, 0.9) + 0.5 * smooth_noise(random, shape, random.uniform(30, 90)), 0, 1)
 
 
 def _spoil_skin(random, ink):
     chance = random.random(7)
     if chance[0] < 0.3:  # Pressed hard, or wet.
         spread = blur(cv2.dilate(ink, np.ones((3, 3))), random.uniform(0.8, 2.0)) * random.uniform(1, 1.5)
-        ink = ink + _region(random) * (np.minimum(spread, 1) - ink)
+        ink = ink + _region(random, ink.shape) * (np.minimum(spread, 1) - ink)
     elif chance[0] < 0.55:  # Pressed lightly.
-        ink = ink + _region(random) * (cv2.erode(ink, np.ones((3, 3))) - ink)
+        ink = ink + _region(random, ink.shape) * (cv2.erode(ink, np.ones((3, 3))) - ink)
     if chance[1] < 0.4:  # Dry: ridges break into dots.
-        gaps = np.clip(random.uniform(0, 0.8) + smooth_noise(random, SHAPE, random.uniform(2, 6)), 0, 1)
-        ink = ink * (1 - _region(random) * gaps)
+        gaps = np.clip(random.uniform(0, 0.8) + smooth_noise(random, ink.shape, random.uniform(2, 6)), 0, 1)
+        ink = ink * (1 - _region(random, ink.shape) * gaps)
     if chance[2] < 0.25:  # Ragged ridges.
-        ragged = ink + random.uniform(0.05, 0.25) * smooth_noise(random, SHAPE, random.uniform(2, 5)) * blur(
-            ink, 3
-        )
+        roughness = random.uniform(0.05, 0.25) * smooth_noise(random, ink.shape, random.uniform(2, 5))
+        ragged = ink + roughness * blur(ink, 3)
         ink = np.clip((ragged - random.uniform(0.25, 0.65)) * random.uniform(1.5, 4) + 0.5, 0, 1)
     if chance[3] < 0.3:  # Creases and scars.
-        creases = np.zeros(SHAPE, np.float32)
+        creases = np.zeros(ink.shape, np.float32)
         heading = random.uniform(0, np.pi)
         for _ in range(random.integers(1, 8)):
-            middle, angle = random.uniform(0, SIDE, 2), heading + random.normal(0, 0.5)
+            middle, angle = random.uniform(0, ink.shape[::-1]), heading + random.normal(0, 0.5)
             reach = random.uniform(10, 70) * np.array([np.cos(angle), np.sin(angle)])
             ends = [tuple(end.astype(int).tolist()) for end in (middle - reach, middle + reach)]
             cv2.line(creases, *ends, random.uniform(0.6, 1), int(random.integers(1, 5)))
         ink = ink * (1 - blur(creases, 0.9))
     if chance[4] < 0.2:  # Drops and dirt.
         spots = np.clip(
-            4 * (smooth_noise(random, SHAPE, random.uniform(5, 16)) - random.uniform(1, 1.8)), 0, 1
+            4 * (smooth_noise(random, ink.shape, random.uniform(5, 16)) - random.uniform(1, 1.8)), 0, 1
         )
-        ink = ink + spots * _region(random) * (random.choice([0, 0.6, 1, 1.2]) - ink)
+        ink = ink + spots * _region(random, ink.shape) * (random.choice([0, 0.6, 1, 1.2]) - ink)
     if chance[5] < 0.3:  # Faded.
-        ink = ink + random.uniform(0.5, 0.9) * _region(random) * (random.uniform(0, 1) - ink)
+        ink = ink + random.uniform(0.5, 0.9) * _region(random, ink.shape) * (random.uniform(0, 1) - ink)
     if chance[6] < 0.25:  # Smeared.
-        ink = ink + _region(random) * (blur(ink, random.uniform(1, 2.4)) - ink)
+        ink = ink + _region(random, ink.shape) * (blur(ink, random.uniform(1, 2.4)) - ink)
     return ink.astype(np.float32)
 
 
@@ -117,11 +125,11 @@ def _sense(random, ink):
     if random.random() < 0.3:
         light = blur(light, random.uniform(0.5, 1.4))
     if random.random() < 0.4:
-        light = light + random.uniform(0, 0.2) * smooth_noise(random, SHAPE, random.uniform(15, 80))
+        light = light + random.uniform(0, 0.2) * smooth_noise(random, ink.shape, random.uniform(15, 80))
     if random.random() < 0.5:
-        light = light + random.exponential(0.035) * smooth_noise(random, SHAPE, random.uniform(1, 3.5))
+        light = light + random.exponential(0.035) * smooth_noise(random, ink.shape, random.uniform(1, 3.5))
     if random.random() < 0.1:
-        light = light + random.normal(0, 0.04, (1, SIDE) if random.random() < 0.5 else (SIDE, 1))
+        light = light + random.normal(0, 0.04, (1, ink.shape[1]) if random.random() < 0.5 else (len(ink), 1))
     contrast = random.uniform(50, 270)
     return np.clip(light * contrast + random.uniform(-10, 280 - contrast), 0, 255).astype(np.uint8)
 

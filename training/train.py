@@ -3,18 +3,20 @@
 import argparse
 import pickle
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-from patches import Print, patch
 from torch import nn
 from torch.nn import functional
+from training.patches import Print, patch
 
 from biokeep.engine.finger import student
 
 BATCH = 8
 PEAK_RATE = 0.006
+FILTER_LENGTH = 2.0  # About where the optimiser's steps and its weight decay balance.
 # Seven bits, because processors without VNNI overflow when they add products of full 8-bit values.
 WEIGHT_STEPS = 63
 SHARE_OF_SET = {"neuro_crossmatch": 3.0, "synthetic": 0.6, "fvc2000_db4_b": 0.6, "fvc2002_db4_b": 0.6}
@@ -91,6 +93,29 @@ def batch(random, sets, size):
 
 
 @torch.no_grad()
+def adopt(model, inputs, path):
+    """Undo `export`: set the model so that it gives the output of these weights on pictures like `inputs`."""
+    arrays = {name: torch.from_numpy(array) for name, array in np.load(path).items()}
+
+    def filters(name):
+        return arrays[f"{name}.weights"] * arrays[f"{name}.scales"].view(-1, 1, 1, 1)
+
+    def unfold(name, norm, seen):
+        length = filters(name).flatten(1).norm(dim=1) / FILTER_LENGTH
+        norm.weight.copy_(length * (seen[0].var((0, 2, 3)) + norm.eps).sqrt())
+        norm.bias.copy_(length * seen[0].mean((0, 2, 3)) + arrays[f"{name}.bias"])
+
+    hooks = [norm.register_forward_pre_hook(partial(unfold, name)) for name, norm in model.norms.items()]
+    for name, conv in model.convs.items():
+        conv.weight.copy_(FILTER_LENGTH * functional.normalize(filters(name), dim=(1, 2, 3)))
+    for parameter, value in zip(model.head.parameters(), (filters("head"), arrays["head.bias"]), strict=True):
+        parameter.unflatten(0, (4, 5))[:, :4] = value.unflatten(0, (4, 4))
+    model(inputs)
+    for hook in hooks:
+        hook.remove()
+
+
+@torch.no_grad()
 def export(model, inputs, path):
     """Fold the normalisation into the filters, and note how high each layer's output goes on `inputs`."""
     model.eval().tops = {}
@@ -115,6 +140,7 @@ def main():
     parser.add_argument("weights", type=Path)
     parser.add_argument("--steps", type=int, default=50_000)
     parser.add_argument("--resume", type=Path, help="the .pt file that a run leaves beside its weights")
+    parser.add_argument("--start", type=Path, help="weights to train further, such as the shipped ones")
     arguments = parser.parse_args()
     torch.manual_seed(0)
     labelled = pickle.loads(arguments.labels.read_bytes())
@@ -123,7 +149,9 @@ def main():
     if arguments.resume:
         state, done = torch.load(arguments.resume)
         model.load_state_dict(state)
-    random = np.random.default_rng(done)
+    random = np.random.default_rng([done, arguments.steps])
+    if arguments.start:
+        adopt(model, next(batch(random, sets, 48)), arguments.start)
     muon = Muon(model.convs.parameters())
     adam = torch.optim.AdamW(
         [*model.norms.parameters(), *model.head.parameters()], weight_decay=0, fused=True

@@ -1,4 +1,4 @@
-"""Train the 256-bit descriptors on made-up fingers in the style of the labelled ones. Needs PyTorch."""
+"""Step 3: train the descriptors on made-up fingers in the style of the labelled ones. Needs PyTorch."""
 
 import argparse
 import pickle
@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from simulate import new_finger, sighting
 from torch import nn
 from torch.nn import functional
+from training.simulate import new_finger, sighting
 
 from biokeep.engine.finger.descriptors import EDGE_FEATURES, WORDS, edges
 

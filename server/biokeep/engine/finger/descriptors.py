@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from biokeep.engine.finger.arrays import CONFIDENCE, DIRECTION, Array, Floats, X, Y
-from biokeep.engine.runtime import Network, kernel, ops, ov
+from biokeep.engine.finger.kernels import kernel
+from biokeep.engine.runtime import Network, ops, ov
 
 WEIGHTS = Path(__file__).with_name("descriptors.npz")
 DESCRIBED = 64

@@ -7,12 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from biokeep.engine.finger.arrays import Array
+from biokeep.engine.finger.kernels import kernel
 from biokeep.engine.finger.pairing import (
     COSINE,
     CROWD,
     DOUBT,
     FAR,
     KIND,
+    LOG_COUNT,
+    MEAN_TRUST,
     OFF_ANGLE,
     OFF_X,
     OFF_Y,
@@ -32,11 +35,10 @@ from biokeep.engine.finger.pairing import (
     least,
 )
 from biokeep.engine.finger.template import COSINES, MAX_MINUTIAE, SINES, whole_lanes
-from biokeep.engine.runtime import kernel
 
 WEIGHTS = Path(__file__).with_name("evidence.npy")
-FEATURES = 9
-HIDDEN = 16
+FEATURES = 13
+HIDDEN = 32
 # A clue is a row of features, then 1 for the bias, then which network reads it.
 BIAS, NETWORK = FEATURES, FEATURES + 1
 PAIRED, ALONE = 0, 1
@@ -94,7 +96,10 @@ def gather(probe: Array, reference: Array, counts: tuple[int, int], state: Array
         clues[count, 6] = 0 if kinds == 0 else -1 if kinds == 2 else 1
         clues[count, 7] = np.sqrt(probe[CROWD * ROW + i] + reference[CROWD * ROW + j])
         clues[count, 8] = min(np.sqrt(state[DOUBT * ROW + i]), 4) - 2
-        clues[count, BIAS], clues[count, NETWORK] = 1, PAIRED
+        if trusts[0] < trusts[1]:
+            _finish(clues, count, PAIRED, probe, reference)
+        else:
+            _finish(clues, count, PAIRED, reference, probe)
         count += 1
     count = _gather_lone(moved, reference, counts[0], counts[1], True, state, clues, count)
     return _gather_lone(reference, moved, counts[1], counts[0], False, state, clues, count)
@@ -133,6 +138,14 @@ def _gather_lone(
         clues[count, 5], clues[count, 6] = min(np.sqrt(doubt) / 5, 4), 2 * other[TRUST * ROW + k] - 1
         clues[count, 7] = state[OWNER * ROW + k] > 0 if is_probe else state[PARTNER * ROW + k] >= 0
         clues[count, 8] = np.sqrt(own[CROWD * ROW + i])
-        clues[count, BIAS], clues[count, NETWORK] = 1, ALONE
+        _finish(clues, count, ALONE, own, other)
         count += 1
     return count
+
+
+@kernel
+def _finish(clues: Array, clue: int, network: int, own: Array, other: Array) -> None:
+    """Add what the templates are like. Without it, a crowd of doubtful minutiae would pair up for free."""
+    clues[clue, 9], clues[clue, 10] = 4 * own[MEAN_TRUST] - 2.5, 4 * other[MEAN_TRUST] - 2.5
+    clues[clue, 11], clues[clue, 12] = 2 * own[LOG_COUNT] - 7.5, 2 * other[LOG_COUNT] - 7.5
+    clues[clue, BIAS], clues[clue, NETWORK] = 1, network

@@ -16,9 +16,10 @@ from biorecords import pictures
 MIN_DPI, MAX_DPI = 250, 1000
 # Sides in pixels at 500 dpi.
 MIN_PICTURE_SIDE, MAX_PICTURE_SIDE, MAX_PRINT_SIDE = 64, 2000, 1024
-# Below the first, a picture is a photograph; below the second, it must prove itself by sure minutiae.
-MIN_WAVINESS, PLAIN_WAVINESS = 0.72, 0.92
-SURE, MIN_SURE_MINUTIAE = 0.45, 5
+MIN_WAVINESS = 0.72  # Below it, a picture is a photograph.
+# A picture below either of these may be a photograph or noise, and must prove itself by its minutiae.
+PLAIN_WAVINESS, PLAIN_COHERENCE = 0.92, 0.2
+MIN_TOTAL_CONFIDENCE = 7.0
 
 
 class Extractor(Protocol):
@@ -72,7 +73,8 @@ def from_pixels(extractor: Extractor, pixels: Pixels, position: int = 0) -> Temp
             "fingerprint. Send a sensor's picture of one finger, with its true dpi.",
         )
     minutiae = extractor(pixels[rows, columns])
-    if waviness < PLAIN_WAVINESS and np.count_nonzero(minutiae[:, CONFIDENCE] > SURE) < MIN_SURE_MINUTIAE:
+    doubtful = waviness < PLAIN_WAVINESS or np.median(ridges.coherence[ridges.touched]) < PLAIN_COHERENCE
+    if doubtful and minutiae[:, CONFIDENCE].sum() < MIN_TOTAL_CONFIDENCE:
         raise _not_a_fingerprint()
     minutiae[:, X] += columns.start
     minutiae[:, Y] += rows.start

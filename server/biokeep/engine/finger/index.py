@@ -1,5 +1,6 @@
 """Finger templates in memory, searched by a cascade of ever more careful comparisons."""
 
+import math
 import threading
 from collections.abc import Sequence
 
@@ -13,7 +14,8 @@ from biokeep.engine.finger.template import RECORD, Template, records_from
 
 PAGE = 1024
 # The share of the gallery that reaches each later stage, and the fewest templates that do.
-SECOND_LOOK_SHARE, SECOND_LOOK_LEAST = 0.03, 400
+SCREENED_SHARE, SCREENED_LEAST = 0.1, 3000
+SECOND_LOOK_SHARE, SECOND_LOOK_LEAST = 0.02, 400
 FULL_SHARE, FULL_LEAST = 0.003, 100
 
 
@@ -64,16 +66,18 @@ class FingerIndex(Index[Template]):
             pages, used, size = list(self._pages), len(self._keys), len(self._slots)
         if k <= 0 or not size:
             return []
+        per_page = math.ceil(PAGE * max(SCREENED_SHARE, max(SCREENED_LEAST, 16 * k) / size))
         likeness = np.concatenate(
             [
-                matching.screen(template.record, _records(page[: used - n * PAGE]))
+                matching.screen(template.record, _records(page[: used - n * PAGE]), per_page)
                 for n, page in enumerate(pages)
             ]
         )
-        slots = _best(likeness, max(round(size * SECOND_LOOK_SHARE), SECOND_LOOK_LEAST, 4 * k)).tolist()
+        nominated = _best(likeness, max(round(size * SECOND_LOOK_SHARE), SECOND_LOOK_LEAST, 4 * k))
+        slots = nominated[likeness[nominated] >= 0].tolist()
         with self._lock:
             keys = [self._keys[slot] for slot in slots]
-            rows = np.array([pages[slot // PAGE][slot % PAGE] for slot in slots])
+            rows = np.array([pages[slot // PAGE][slot % PAGE] for slot in slots], np.uint8)
         (finalists,) = np.nonzero(_records(rows)["count"])
         wanted = max(round(size * FULL_SHARE), FULL_LEAST, 2 * k)
         if len(finalists) > wanted:

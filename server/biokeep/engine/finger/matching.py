@@ -6,8 +6,8 @@ import numpy as np
 
 from biokeep.engine.finger import evidence, pairing, seeds
 from biokeep.engine.finger.arrays import Array
+from biokeep.engine.finger.kernels import kernel
 from biokeep.engine.finger.template import MAX_MINUTIAE, Template, count_of
-from biokeep.engine.runtime import kernel
 
 FULL_TRIES = 6
 NO_MATCH = -1000.0
@@ -27,16 +27,23 @@ def explain(probe: Template, reference: Template) -> tuple[Array, Array]:
 
 
 @kernel
-def screen(probes: Array, references: Array) -> Array:
-    """A far rougher and quicker likeness than `similarities`. Empty records get -1."""
+def screen(probes: Array, references: Array, wanted: int) -> Array:
+    """A far rougher and quicker likeness than `similarities`, for the `wanted` records that look best at a
+    glance. The others get 0, and those that are empty or of another finger position get -1."""
     probe = probes[0]
     codes, nearest, table = seeds.workspace(probe)
-    likeness = np.empty(len(references), np.float32)
+    glanced, likeness = np.zeros(len(references), np.float32), np.zeros(len(references), np.float32)
     for n in range(len(references)):
-        comparable = _comparable(probe, references[n])
-        likeness[n] = seeds.find_seeds(probe, references[n], codes, nearest, table) if comparable else 0
-        if references[n]["count"] == 0:
+        if not _comparable(probe, references[n]):
             likeness[n] = -1
+        elif wanted < len(references):
+            glanced[n] = seeds.find_seeds(probe, references[n], codes, nearest, table, True)
+    for n in range(len(references)):
+        better = np.int32(0)
+        for other in range(len(references)):
+            better = np.int32(better + np.int32(glanced[other] > glanced[n]))
+        if better < wanted and likeness[n] == 0:
+            likeness[n] = seeds.find_seeds(probe, references[n], codes, nearest, table, False)
     return likeness
 
 
@@ -51,8 +58,8 @@ def _compare(probes: Array, references: Array, tries: int, networks: Array) -> t
     """Similarities, and the pairing and clues of the last reference."""
     probe = probes[0]
     codes, nearest, table = seeds.workspace(probe)
-    probe_points = np.zeros((pairing.KIND + 1) * pairing.ROW, np.float32)
-    reference_points = np.zeros((pairing.KIND + 1) * pairing.ROW, np.float32)
+    probe_points = np.zeros(pairing.UNPACKED_SIZE, np.float32)
+    reference_points = np.zeros(pairing.UNPACKED_SIZE, np.float32)
     state = np.zeros(pairing.PAIRING_ROWS * pairing.ROW, np.float32)
     best = np.full(pairing.PAIRING_ROWS * pairing.ROW, -1, np.float32)
     factors = np.empty(MAX_MINUTIAE * pairing.ROW, np.float32)
@@ -63,7 +70,7 @@ def _compare(probes: Array, references: Array, tries: int, networks: Array) -> t
         reference = references[n]
         if not _comparable(probe, reference):
             continue
-        seeds.find_seeds(probe, reference, codes, nearest, table)
+        seeds.find_seeds(probe, reference, codes, nearest, table, False)
         pairing.unpack(reference, reference_points)
         counts = count_of(probe), count_of(reference)
         strongest = -np.inf

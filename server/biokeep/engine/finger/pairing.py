@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from biokeep.engine.finger.arrays import Array
+from biokeep.engine.finger.kernels import kernel
 from biokeep.engine.finger.template import COSINES, CROWDING_STEPS, LANES, MAX_MINUTIAE, SINES, whole_lanes
-from biokeep.engine.runtime import kernel
 
 # Variances, in square pixels unless noted.
 JITTER = 9.0
@@ -24,8 +24,10 @@ MISS_COST = 0.3
 PATIENCE = 10
 
 ROW = -(-MAX_MINUTIAE // LANES) * LANES
-# Rows of an unpacked template.
-X, Y, COSINE, SINE, TRUST, CROWD, KIND = range(7)
+# Rows of an unpacked template. The last starts with figures about the whole of it.
+X, Y, COSINE, SINE, TRUST, CROWD, KIND, WHOLE = range(8)
+MEAN_TRUST, LOG_COUNT = WHOLE * ROW, WHOLE * ROW + 1
+UNPACKED_SIZE = (WHOLE + 1) * ROW
 # Rows of a pairing. All but OWNER are by probe minutia; OWNER is by reference minutia.
 PLACE_X, PLACE_Y, DOUBT, PARTNER, OWNER, OFF_X, OFF_Y, OFF_ANGLE, PRIOR_DOUBT = range(9)
 TURNED_COSINE, TURNED_SINE, TURNED_X, TURNED_Y, VISITED, SCRATCH = range(9, 15)
@@ -37,6 +39,7 @@ f32 = np.float32
 @kernel
 def unpack(record: Any, points: Array) -> None:
     """Vendors scale quality differently, so trust is quality as a share of the template's best."""
+    trust = f32(0)
     for i in range(record["count"]):
         points[X * ROW + i], points[Y * ROW + i] = record["x"][i], record["y"][i]
         points[COSINE * ROW + i], points[SINE * ROW + i] = (
@@ -46,6 +49,8 @@ def unpack(record: Any, points: Array) -> None:
         points[TRUST * ROW + i] = f32(record["quality"][i]) / f32(record["quality"][0])
         points[CROWD * ROW + i] = f32(record["crowding"][i]) / f32(CROWDING_STEPS)
         points[KIND * ROW + i] = record["kind"][i]
+        trust += points[TRUST * ROW + i]
+    points[MEAN_TRUST], points[LOG_COUNT] = trust / record["count"], np.log(f32(record["count"]))
 
 
 @kernel

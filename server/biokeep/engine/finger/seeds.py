@@ -10,10 +10,11 @@ from numba.extending import intrinsic
 
 from biokeep.engine.finger.arrays import Array
 from biokeep.engine.finger.descriptors import DESCRIBED, WORDS
+from biokeep.engine.finger.kernels import kernel
 from biokeep.engine.finger.template import COSINES, LANES, SINES, count_of, whole_lanes
-from biokeep.engine.runtime import kernel
 
 SEEDS = 32
+GLANCED = 32
 UNRELATED_BITS = 108.0
 PLACE_SLACK = 120.0  # Square pixels that an edge's far end may be off,
 STRETCH_SLACK = 0.05  # and more for each square pixel of its length.
@@ -43,22 +44,29 @@ def workspace(probe: Any) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def find_seeds(probe: Any, reference: Any, codes: Array, nearest: Array, table: Array) -> float:
-    """Fill the table with the likeliest pairs and the support that each has from the others."""
-    count = min(count_of(probe), DESCRIBED)
+def find_seeds(probe: Any, reference: Any, codes: Array, nearest: Array, table: Array, glance: bool) -> float:
+    """Fill the table with the likeliest pairs and the support that each has from the others.
+
+    A glance reads half the bits of fewer minutiae, and keeps half the seeds.
+    """
+    depth, seeds = (GLANCED, SEEDS // 2) if glance else (DESCRIBED, SEEDS)
+    count = min(count_of(probe), depth)
     lanes = whole_lanes(count)
     for i in range(DESCRIBED):
         nearest[i], nearest[DESCRIBED + i] = 256 << 16, 0
-    for j in range(min(count_of(reference), DESCRIBED)):
+    for j in range(min(count_of(reference), depth)):
         a, b = reference["codes"][j, 0], reference["codes"][j, 1]
         c, d = reference["codes"][j, 2], reference["codes"][j, 3]
         for i in range(lanes):
             bits = _popcount(codes[i] ^ a) + _popcount(codes[DESCRIBED + i] ^ b)
-            bits += _popcount(codes[2 * DESCRIBED + i] ^ c) + _popcount(codes[3 * DESCRIBED + i] ^ d)
+            if glance:
+                bits += bits
+            else:
+                bits += _popcount(codes[2 * DESCRIBED + i] ^ c) + _popcount(codes[3 * DESCRIBED + i] ^ d)
             nearest[i] = min(nearest[i], np.uint32(np.uint32(bits) << 16 | i << 8 | j))
     for k in range(count):
         other = nearest[k]
-        for i in range(DESCRIBED):
+        for i in range(depth):
             nearest[DESCRIBED + i] += np.uint32(other < nearest[i])
     for seed in range(SEEDS):
         table[LIKENESS * ROW + seed] = table[SUPPORT * ROW + seed] = 0
@@ -74,12 +82,12 @@ def find_seeds(probe: Any, reference: Any, codes: Array, nearest: Array, table: 
         table[np.uint64(COSINE * ROW) + column] = COSINES[turn]
         table[np.uint64(SINE * ROW) + column] = SINES[turn]
         table[np.uint64(LIKENESS * ROW) + column] = max(f32(UNRELATED_BITS) - f32(nearest[i] >> 16), f32(0))
-    for other in range(min(count, SEEDS)):
+    for other in range(min(count, seeds)):
         px, py = table[PROBE_X * ROW + other], table[PROBE_Y * ROW + other]
         rx, ry = table[REFERENCE_X * ROW + other], table[REFERENCE_Y * ROW + other]
         cosine, sine = table[COSINE * ROW + other], table[SINE * ROW + other]
         likeness = table[LIKENESS * ROW + other]
-        for seed in range(SEEDS):
+        for seed in range(seeds):
             ex, ey = table[PROBE_X * ROW + seed] - px, table[PROBE_Y * ROW + seed] - py
             fx, fy = table[REFERENCE_X * ROW + seed] - rx, table[REFERENCE_Y * ROW + seed] - ry
             own_cosine, own_sine = table[COSINE * ROW + seed], table[SINE * ROW + seed]
@@ -90,7 +98,7 @@ def find_seeds(probe: Any, reference: Any, codes: Array, nearest: Array, table: 
             misfit += (f32(1) - cosine * own_cosine - sine * own_sine) * f32(1 / TURN_SLACK)
             table[SUPPORT * ROW + seed] += likeness * max(min(f32(1) - misfit, length), f32(0))
     total = f32(0)
-    for seed in range(SEEDS):
+    for seed in range(seeds):
         table[SUPPORT * ROW + seed] = (table[SUPPORT * ROW + seed] + f32(1)) * table[LIKENESS * ROW + seed]
         total += table[SUPPORT * ROW + seed]
     return float(total)

@@ -8,7 +8,8 @@ import numpy as np
 
 from biokeep.engine.finger.arrays import BIFURCATION, ENDING, Array, Floats, Pixels
 from biokeep.engine.finger.graphs import Node, double, from_planes, to_planes
-from biokeep.engine.runtime import Network, kernel, ops, ov
+from biokeep.engine.finger.kernels import kernel
+from biokeep.engine.runtime import Network, ops, ov
 
 WEIGHTS = Path(__file__).with_name("student.npz")
 SIZE_STEP = 32  # Each new input size costs the runtime some milliseconds, so keep the sizes few.

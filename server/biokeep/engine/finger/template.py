@@ -8,11 +8,11 @@ import numpy as np
 from biokeep.engine.errors import SampleError
 from biokeep.engine.finger.arrays import CONFIDENCE, DIRECTION, KIND, Array, Floats, X, Y
 from biokeep.engine.finger.descriptors import DESCRIBED, WORDS, describe
-from biokeep.engine.runtime import kernel
+from biokeep.engine.finger.kernels import kernel
 
 FORMAT_VERSION = 1
 MIN_MINUTIAE = 4
-MAX_MINUTIAE = 100
+MAX_MINUTIAE = 96
 MAX_COORDINATE = 2**14 - 1
 LANES = 16
 ANGLE_STEPS = 256
