@@ -74,7 +74,7 @@ def _canvas(sample: FingerMinutiae, samples: Any, background: bytes | None, *, i
 
     scale = USUAL_PPCM / sample.x_resolution_ppcm if is_card else 1
     if background is not None:
-        return _Pen(Image.fromarray(pictures.decode(background, "RGB")), scale)
+        return _Pen(_faded(pictures.decode(background, "RGB")), scale)
     for other in samples:
         same_place = (other.position, other.width, other.height) == (
             sample.position,
@@ -82,12 +82,19 @@ def _canvas(sample: FingerMinutiae, samples: Any, background: bytes | None, *, i
             sample.height,
         )
         if isinstance(other, FingerImage) and same_place and other.view == sample.view:
-            return _Pen(Image.fromarray(payload.pixels(other, "RGB")))
+            return _Pen(_faded(payload.pixels(other, "RGB")))
     found = sample.minutiae
     extent = max(sample.width, found.x.max(initial=0) + 1), max(sample.height, found.y.max(initial=0) + 1)
     scale = min(scale, MAX_CANVAS_SIDE / max(extent))
     width, height = (math.ceil(side * scale) + _CARD_MARGIN * is_card for side in extent)
     return _Pen(Image.new("RGB", (width, height), "white"), scale)
+
+
+def _faded(pixels: pictures.Pixels) -> "Image":
+    """Marks are hard to see on black ridges."""
+    from PIL import Image
+
+    return Image.fromarray(pixels // 2 + 128)
 
 
 def _draw_minutiae(pen: _Pen, sample: FingerMinutiae) -> None:

@@ -219,6 +219,13 @@ def test_xml_as_people_save_it_gives_the_same_record(data):
     assert (dumps(record), validate(data)) == (data, [])
 
 
+def test_a_long_xml_name_is_not_copied_for_each_element_in_it():
+    name, children = b"a" * 100_000, b"".join(b"<b%d/>" % number for number in range(5000))
+    record = loads(XML.replace(b"</BDBInfo>", b"<%s>%s</%s></BDBInfo>" % (name, children, name)))
+    assert record.blocks[0].info["Format/Type"] == "8"
+    assert sum(map(len, record.blocks[0].info)) < 10_000
+
+
 def test_one_bad_block_fails_alone():
     data = dumps(biorecords.combine([examples.face_record()] * 2, "cbeff-xml")).replace(
         BDB, b"not base64!", 1

@@ -30,7 +30,7 @@ def test_an_angle_of_90_degrees_points_up():
 def test_minutiae_go_on_the_picture_of_the_same_finger():
     minutiae = one_ending(5, 5, 0, width=24, height=32, position=biorecords.Position.RIGHT_INDEX)
     together = biorecords.combine([minutiae, examples.finger_record()], "ansi-nist-itl")
-    assert np.array_equal(drawn(together)[20:, :, 0], examples.stripes()[20:])
+    assert np.array_equal(drawn(together)[20:, :, 0], examples.stripes()[20:] // 2 + 128)
     assert np.array_equal(drawn(minutiae, 0, examples.picture()), drawn(together))
 
 

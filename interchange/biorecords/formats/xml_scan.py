@@ -8,6 +8,7 @@ from biorecords.errors import RecordError, UnknownFormatError
 
 MAX_DEPTH = 32
 MAX_ELEMENTS = 100_000
+_MAX_INFO_ENTRIES, _MAX_INFO_SIZE = 40, 100
 
 _TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _NOT_UTF8 = re.compile(rb"""<\?xml[^>]{0,100}encoding\s*=\s*["'](?!utf)""", re.IGNORECASE)
@@ -44,7 +45,8 @@ class Scan:
         self._open: list[_Open] = []
         self._count = 0
         # Only ASCII matters here, so any one-byte encoding may be read as Latin-1.
-        self._parser = parser = expat.ParserCreate("iso-8859-1" if _NOT_UTF8.match(data) else "utf-8", " ")
+        # Namespaces are left off, because expat would copy a long one for every element.
+        self._parser = parser = expat.ParserCreate("iso-8859-1" if _NOT_UTF8.match(data) else "utf-8")
         parser.StartDoctypeDeclHandler = self._refuse_doctype
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         try:
@@ -62,12 +64,12 @@ class Scan:
     def _refuse_doctype(self, *_declaration: object) -> None:
         raise self._error("XML with a DTD or entities is refused")
 
-    def _start(self, qualified_name: str, _attributes: object) -> None:
-        namespace, _, name = qualified_name.rpartition(" ")
+    def _start(self, qualified_name: str, attributes: dict[str, str]) -> None:
+        prefix, _, name = qualified_name.rpartition(":")
         if not self._open:
             if name != "BIR":
                 raise UnknownFormatError("this is XML, but not CBEFF: its root element is not BIR")
-            self.namespace = namespace
+            self.namespace = attributes.get(f"xmlns:{prefix}" if prefix else "xmlns", "")
         self._count += 1
         if len(self._open) == MAX_DEPTH:
             raise self._error(f"elements are nested more than {MAX_DEPTH} deep")
@@ -75,7 +77,7 @@ class Scan:
             raise self._error(f"the document has more than {MAX_ELEMENTS:,} elements")
         if self._open and self._open[-1].name == "BDB":
             raise self._error("a BDB holds an element instead of base64")
-        element = _Open(name, self._parser.CurrentByteIndex)
+        element = _Open(name[:_MAX_INFO_SIZE], self._parser.CurrentByteIndex)
         self._open.append(element)
         self._parser.CharacterDataHandler = None if name == "BDB" else element.text.append
 
@@ -91,11 +93,13 @@ class Scan:
             start = self._after_tag(element.offset)
             if not self._is_empty(start) and start < closing:
                 self.spans.append(Span(start, closing, parent.info))
-        elif element.name == "BDBInfo":
+        elif element.name == "BDBInfo" and not parent.info:
             parent.info.update(element.info)
-        elif any(outer.name == "BDBInfo" for outer in self._open):
+        elif len(parent.info) < _MAX_INFO_ENTRIES and any(
+            outer.name == "BDBInfo" for outer in self._open[-3:]
+        ):
             inner = {f"{element.name}/{path}": value for path, value in element.info.items()}
-            parent.info.update(inner or {element.name: "".join(element.text).strip()})
+            parent.info.update(inner or {element.name: "".join(element.text).strip()[:_MAX_INFO_SIZE]})
 
     def _after_tag(self, offset: int) -> int:
         tag = _TAG.match(self.data, offset)
