@@ -60,6 +60,16 @@ def report_promises(label, rates, scores):
     )
 
 
+def report_identification(orl, enrolled=30):
+    """The first photo of each of the first people is enrolled, and every other photo searches."""
+    people = np.unique([item.person for item in orl.items], return_inverse=True)[1]
+    gallery = np.unique(people, return_index=True)[1][:enrolled]
+    scores = np.delete(np.nan_to_num(orl.matrix[:, gallery]), gallery, axis=0)
+    people, named = np.delete(people, gallery), scores.max(axis=1) >= 3 + math.log10(enrolled)
+    right, known = named & (scores.argmax(axis=1) == people), people < enrolled
+    print(f"  ORL, {enrolled} enrolled: {right[known].mean():.1%} identified, {sum(named & ~right)} misnamed")
+
+
 def overlap(a, b):
     shared = np.prod(np.clip(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0, None))
     return shared / (np.prod(a[2:] - a[:2]) + np.prod(b[2:] - b[:2]) - shared)
@@ -97,6 +107,7 @@ def report(name, faces, options):
     if not options.quick:
         report_promises("all LFW", lfw.all_pairs(), (3, 4, 5, 6))
     report_promises("ORL", orl.all_pairs(), (3, 4))
+    report_identification(orl)
     report_promises("Yale", yale.all_pairs(), (3, 4))
     report_detection(engine, faces.folder / "cmu_mit")
     if options.peers:

@@ -27,9 +27,12 @@ class Embedder:
     dimensions: int
     mirrored: bool = False
     projection: Projection | None = None
+    # The nose stands out from the face, so it strays most when the head turns.
+    nose_weight: float = 1
 
     def chip(self, photo: Photo, landmarks: Points) -> Pixels:
-        return photo.cut(Frame.fitted(self.layout, landmarks), self.side, self.side)
+        weights = (1, 1, self.nose_weight, 1, 1)
+        return photo.cut(Frame.fitted(self.layout, landmarks, weights), self.side, self.side)
 
     def embed(self, chip: Pixels) -> Floats:
         views = [chip, np.asarray(cv2.flip(chip, 1), np.uint8)] if self.mirrored else [chip]

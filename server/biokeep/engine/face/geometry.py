@@ -1,6 +1,7 @@
 """Points are complex numbers, x + iy, measured from the picture's top left corner with y downwards."""
 
 import cmath
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,12 +22,14 @@ class Frame:
     origin: complex
 
     @classmethod
-    def fitted(cls, layout: Points, landmarks: Points) -> "Frame":
+    def fitted(cls, layout: Points, landmarks: Points, weights: Sequence[float] | None = None) -> "Frame":
         """The frame in which `landmarks` come nearest to `layout`, by least squares."""
-        middle = landmarks.mean()
+        shares = np.array(weights or [1] * len(layout), np.float64)
+        shares /= shares.sum()
+        middle = shares @ landmarks
         spread = landmarks - middle
-        step = complex(np.vdot(spread, spread) / np.vdot(spread, layout))
-        return cls(step, complex(middle - step * layout.mean()))
+        step = complex(np.vdot(spread, shares * spread) / np.vdot(spread, shares * layout))
+        return cls(step, complex(middle - step * (shares @ layout)))
 
     def to_picture(self, points: Points) -> Points:
         return np.asarray(self.step * points + self.origin)

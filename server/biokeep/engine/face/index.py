@@ -14,7 +14,7 @@ from biokeep.engine.face.scan import Slots
 from biokeep.engine.face.template import FaceTemplate, TemplateFormat, Vectors, similarities
 
 # About this many templates are scored in full by each search, so a smaller index is searched exactly.
-SHORTLIST = 8192
+SHORTLIST = 4096
 SHORTLIST_PER_RESULT = 32
 FIRST_BLOCK, LARGEST_BLOCK = 1024, 65536
 

@@ -15,8 +15,7 @@ Slots = NDArray[np.int64]
 WORD_BITS = 64
 # A probe's numbers weigh 0 to 3, in steps of this share of their root mean square.
 WEIGHT_STEP = 0.65
-SAMPLED_SLOTS = 4096
-RUN = 32
+SAMPLED_SLOTS = 2048
 
 
 def _population_count(typing_context: Any, word: Any) -> Any:
@@ -43,16 +42,18 @@ def shortlist(probe: Vectors, centre: Vectors, signs: Words, live: NDArray[np.bo
     limit = _quantile(distances, live, share, 3 * len(probe))
     slots = np.empty(len(live), np.int64)
     count = 0
-    for start in range(0, len(live), RUN):
-        # Most runs hold no candidate, which one vector comparison shows.
-        near = np.uint32(0)
-        run = distances[start : start + RUN]
+    for start in range(0, len(live), WORD_BITS):
+        # Candidates are rare, so a run's are gathered in one word by vector comparisons.
+        near = np.uint64(0)
+        run = distances[start : start + WORD_BITS]
         for i in range(len(run)):
-            near |= np.uint32(run[i] <= limit)
-        if near:
-            for slot in range(start, start + len(run)):
-                slots[count] = slot
-                count += (distances[slot] <= limit) & live[slot]
+            near |= np.uint64(run[i] <= limit) << np.uint64(i)
+        while near:
+            others = near & (near - np.uint64(1))
+            slot = start + np.int64(_count_bits((near ^ others) - np.uint64(1)))
+            slots[count] = slot
+            count += live[slot]
+            near = others
     return slots[:count]
 
 

@@ -34,6 +34,7 @@ class Recipe:
     networks: Callable[[], tuple[Detector, Builder]]
     side: int
     layout: Points
+    nose_weight: float
     mirrored: bool
     # Best first.
     precisions: tuple[Precision, ...]
@@ -53,7 +54,9 @@ class Recipe:
     ) -> Embedder:
         graph = Graph([1, self.side, self.side], ranges if precision is Precision.INT8 else None)
         network = Network(graph.model(build(graph)), "bf16" if precision is Precision.BF16 else "f32")
-        return Embedder(network, self.side, self.layout, DIMENSIONS, self.mirrored, projection)
+        return Embedder(
+            network, self.side, self.layout, DIMENSIONS, self.mirrored, projection, self.nose_weight
+        )
 
 
 def _sface_networks() -> tuple[Detector, Builder]:
@@ -67,7 +70,9 @@ RECIPES = {
         "sface-1",
         _sface_networks,
         side=ARCFACE_SIDE,
-        layout=ARCFACE_LAYOUT,
+        # A slightly wider crop suits YuNet's landmarks.
+        layout=0.975 * ARCFACE_LAYOUT + 0.025 * ARCFACE_LAYOUT.mean(),
+        nose_weight=0.3,
         mirrored=False,
         precisions=(Precision.INT8, Precision.BF16, Precision.F32),
     ),
@@ -77,6 +82,7 @@ RECIPES = {
         lambda: (Mtcnn(), resnet.build),
         side=150,
         layout=as_points([[47.6, 45.9], [101.6, 45.9], [74.6, 77.8], [50.6, 104.5], [98.6, 104.5]]),
+        nose_weight=1,
         mirrored=True,
         # This network puts all faces close together, so rounding noise costs it more.
         precisions=(Precision.BF16, Precision.INT8, Precision.F32),
