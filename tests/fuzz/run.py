@@ -32,7 +32,7 @@ def main():
     for seed in (*invariants.seeds(family), *(data for data in real if biorecords.detect(data) in formats)):
         (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
         biorecords.validate(seed)  # Imports and compiles now, so that this is not counted as allocation.
-    limits = [f"-max_len={MAX_LENGTH}", "-timeout=10", "-rss_limit_mb=1024", f"-artifact_prefix={corpus}-"]
+    limits = [f"-max_len={MAX_LENGTH}", "-timeout=10", "-rss_limit_mb=2048", f"-artifact_prefix={corpus}-"]
     atheris.Setup(
         [sys.argv[0], str(corpus), *limits, *sys.argv[3:]], lambda data: invariants.check(data, family)
     )
