@@ -1,10 +1,23 @@
-"""The OSIA ABIS interface."""
+"""The OSIA ABIS interface.
+
+Copyright © Secure Identity Alliance (2022). NOTICE has the terms.
+"""
+
+from functools import partial
 
 from flask import Blueprint
 
 from biokeep.api.admission import Admission
+from biokeep.api.osia.endpoint import Endpoint, in_own_error_format
+from biokeep.api.osia.operations import OPERATIONS
 from biokeep.gallery.service import Service
 
 
 def blueprint(service: Service, admission: Admission) -> Blueprint:
-    return Blueprint("osia", __name__)
+    mounted, endpoint = Blueprint("osia", __name__, url_prefix="/osia/v1"), Endpoint(service, admission)
+    for operation in OPERATIONS:
+        view = partial(endpoint.answer, operation)
+        mounted.add_url_rule(operation.path, operation.name, view, methods=[operation.method])
+    # For the whole application, since a path that no operation has belongs to no blueprint.
+    mounted.after_app_request(in_own_error_format)
+    return mounted
