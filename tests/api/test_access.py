@@ -11,7 +11,15 @@ from support.samples import minutiae_of
 
 # Written out apart from the routes, so that a slip in either shows.
 FOR_DEVICES = r"POST .*/(verify|identify|detect)"
-FOR_ADMINS = r".* /v1/(apikeys|audit).*|.*/(hold|impostors)|(POST|PATCH|DELETE) /v1/galleries(/{gallery})?"
+FOR_ADMINS = "|".join(
+    [
+        r".* /v1/(apikeys|audit|outputs|jobs).*",
+        r".*/(hold|impostors)",
+        r"POST .*{gallery}/(prune|import|export|dedup)",
+        r"(POST|PATCH|DELETE) /v1/(galleries|doors)(/{\w+})?",
+        r"(PUT|DELETE) .*/schedules/.*",
+    ]
+)
 
 
 def address(route, gallery="absent"):
@@ -61,6 +69,11 @@ def test_a_key_limited_to_other_galleries_reaches_nothing_here(sqlite_api):
     ok(sqlite_api.enrol("ada", record=minutiae_of(1)))
     limited = sqlite_api.with_role("admin", galleries=["other"])
     bodies = {"enroll": {"subject": "ada"}, "verify": {"subject": "ada"}, "{encounter}": {"active": False}}
+    bodies |= {
+        "{schedule}": {"time_zone": "UTC", "periods": []},
+        "merge": {"source": "bob"},
+        "import": {"archive": ""},
+    }
     for route in EVERY_ROUTE:
         if "{gallery}" in route.path or re.match("/v1/(apikeys|audit)", route.path):
             last = route.path.rpartition("/")[2]

@@ -25,6 +25,8 @@ def test_no_request_gets_a_5xx_or_an_undocumented_answer(site, tmp_path, long):
         command += ["--header", f"Authorization: Bearer {api.key}", "--checks", CHECKS, "--seed", "1"]
         command += ["--max-examples", "100" if long else "5", "--suppress-health-check", "all"]
         command += ["--phases", "examples,coverage,fuzzing" if long else "examples,fuzzing"]
+        # An output would make the server connect to a made-up host.
+        command += ["--exclude-path-regex", "^/v1/outputs"]
         # Erasures come last, so that the other operations have something to work on.
         for chosen in ("--exclude-method", "--include-method"):
             run = subprocess.run([*command, chosen, "DELETE"], cwd=tmp_path, capture_output=True, text=True)

@@ -15,6 +15,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from flask import Flask, Response, g, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
+from biokeep import console
 from biokeep.api import docs, doors, logs, metrics, osia, parsing, problems, rendering
 from biokeep.api.admission import DEFAULT_QUEUE, Admission
 from biokeep.api.authentication import authenticate
@@ -58,6 +59,7 @@ class Api(Flask):
         self.register_blueprint(docs.blueprint(service))
         self.register_blueprint(doors.blueprint(service))
         self.register_blueprint(osia.blueprint(service, self._admission))
+        self.register_blueprint(console.blueprint(service))
         self.register_error_handler(Exception, _problem)
         self.before_request(_begin)
         self.after_request(self._end)

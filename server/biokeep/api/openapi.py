@@ -8,10 +8,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from biokeep.api import problems, rendering
-from biokeep.api.route import PARAMETERS, Route
+from biokeep.api.route import FILE_FIELDS, PARAMETERS, Route
 from biokeep.api.routes import EVERY_ROUTE, ROUTES
-from biokeep.gallery.uploads import FILE_FIELDS
-from biokeep.gallery.values import File
+from biokeep.gallery.values import Download, File
 
 Json = dict[str, Any]
 
@@ -114,6 +113,13 @@ def _success(route: Route, references: dict[Any, Json]) -> Json:
         }
         content = {"*/*": {"schema": _BINARY}}
         return {"description": "The file.", "content": content, "headers": {rendering.LOSSES_HEADER: losses}}
+    if route.answer is Download:
+        job = {"description": "The id of the job that shows its progress.", "schema": {"type": "string"}}
+        return {
+            "description": "The file.",
+            "content": {"*/*": {"schema": _BINARY}},
+            "headers": {rendering.JOB_HEADER: job},
+        }
     if get_origin(route.answer) is Iterator:
         return {"description": "One JSON object a line.", "content": {rendering.JSON_LINES: {}}}
     if _answers_json(route):

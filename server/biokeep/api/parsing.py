@@ -12,9 +12,8 @@ from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.sansio import multipart
 
 from biokeep.api.problems import MalformedError, MediaTypeError
-from biokeep.api.route import PARAMETERS, Route
+from biokeep.api.route import FILE_FIELDS, PARAMETERS, Route
 from biokeep.errors import InvalidError, TooLargeError
-from biokeep.gallery.uploads import FILE_FIELDS
 from biokeep.gallery.values import depth, invalid
 
 MAX_BODY_BYTES = 48 << 20
@@ -34,8 +33,8 @@ def too_large(limit: int) -> TooLargeError:
 
 
 def arguments(route: Route, request: Request, segments: dict[str, str]) -> list[Any]:
-    found = [_parameter(name, segments[name]) for name in route.parameters]
-    fields = _query(request)
+    found = [path_parameter(name, segments[name]) for name in route.parameters]
+    fields = query_fields(request)
     if route.request is None:
         if fields:
             raise InvalidError("invalid_request", "this operation takes no query parameters")
@@ -48,7 +47,7 @@ def arguments(route: Route, request: Request, segments: dict[str, str]) -> list[
         raise invalid(error) from None
 
 
-def _parameter(name: str, segment: str) -> Any:
+def path_parameter(name: str, segment: str) -> Any:
     try:
         return PARAMETERS[name].validate_python(unquote(segment, errors="strict"))
     except UnicodeDecodeError:
@@ -57,7 +56,7 @@ def _parameter(name: str, segment: str) -> Any:
         raise invalid(error, name) from None
 
 
-def _query(request: Request) -> dict[str, Any]:
+def query_fields(request: Request) -> dict[str, Any]:
     try:
         pairs = parse_qsl(request.query_string.decode(), keep_blank_values=True, errors="strict")
     except UnicodeDecodeError:
@@ -66,11 +65,11 @@ def _query(request: Request) -> dict[str, Any]:
 
 
 def _body(route: Route, request: Request) -> dict[str, Any]:
-    data = _read(request, body_limit(route))
+    data = read_body(request, body_limit(route))
     if not data:
         return {}
     if request.is_json:
-        fields = _json(data, "the body")
+        fields = parse_json(data, "the body")
         if not isinstance(fields, dict):
             raise InvalidError("invalid_request", "the body must be a JSON object")
         return fields
@@ -81,7 +80,7 @@ def _body(route: Route, request: Request) -> dict[str, Any]:
     )
 
 
-def _read(request: Request, limit: int) -> bytes:
+def read_body(request: Request, limit: int) -> bytes:
     declared = request.content_length
     if declared and declared > limit:
         raise too_large(limit)
@@ -100,7 +99,7 @@ def _read(request: Request, limit: int) -> bytes:
     return data
 
 
-def _json(data: bytes, what: str) -> Any:
+def parse_json(data: bytes, what: str) -> Any:
     # Counted before parsing, since each value takes far more memory than its text. Base64 has none of these.
     if len(data) > MAX_JSON_VALUES and sum(map(data.count, b",[{")) > MAX_JSON_VALUES:
         raise TooLargeError("json_too_large", f"{what} may hold {MAX_JSON_VALUES} JSON values")
@@ -140,7 +139,7 @@ def _form(data: bytes, boundary: str) -> Iterator[tuple[str, Any]]:
         if name in FILE_FIELDS and (is_upload or not content.isascii()):
             yield name, content
         elif name in _OBJECT_FIELDS and content:
-            yield name, _json(content, f"`{name}`")
+            yield name, parse_json(content, f"`{name}`")
         elif content:  # Forms send the inputs that were left empty.
             try:
                 yield name, content.decode()

@@ -5,18 +5,25 @@ from collections.abc import Iterator
 
 from flask import Response
 
-from biokeep.gallery.values import File, Model
+from biokeep.gallery.values import Download, File, Model
 
 JSON_LINES = "application/x-ndjson"
 LOSSES_HEADER = "Biokeep-Losses"
+JOB_HEADER = "Biokeep-Job"
 _LOSSES_SHOWN = 12
 # The server copies what it has not yet sent on every write.
 _PIECE_BYTES = 1 << 20
 
 
-def render(answer: Model | File | Iterator[Model] | None, status: int) -> Response:
+def render(answer: Model | File | Download | Iterator[Model] | None, status: int) -> Response:
     if isinstance(answer, File):
         return _file(answer)
+    if isinstance(answer, Download):
+        headers = {
+            "Content-Disposition": f'attachment; filename="{answer.name}"',
+            JOB_HEADER: str(answer.job),
+        }
+        return Response(answer.pieces, status, headers, mimetype=answer.media_type)
     if isinstance(answer, Iterator):
         return Response((line.model_dump_json() + "\n" for line in answer), status, mimetype=JSON_LINES)
     return of_json(answer.model_dump_json().encode() if answer else b"", status)

@@ -15,8 +15,9 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter
 
 from biokeep.gallery.callers import Role
-from biokeep.gallery.uploads import FILE_FIELDS
 from biokeep.gallery.values import Model, Name, RowId, SubjectName
+
+FILE_FIELDS = ("face", "finger", "record", "archive", "csv")
 
 # Any other parameter of a path is a plain name, as a gallery's is.
 PARAMETERS: defaultdict[str, TypeAdapter[Any]] = defaultdict(lambda: TypeAdapter(Name))

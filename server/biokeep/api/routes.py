@@ -12,10 +12,13 @@ from biokeep.gallery import (
     galleries,
     history,
     impostors,
+    learned_templates,
     matching,
     people,
     records,
+    reviewing,
 )
+from biokeep.gallery.bulk import jobs
 from biokeep.gallery.callers import Role
 
 DEVICE, OPERATOR, ADMIN = Role
@@ -49,6 +52,24 @@ ROUTES = {
         Route("GET", TEMPLATE + "/sample", OPERATOR, disclosure.sample, "Read a template's kept sample"),
         write("DELETE", TEMPLATE, OPERATOR, erasing.erase_template, "Erase a template and its sample", 204),
         write("PUT", SUBJECT + "/encounters/{encounter}", OPERATOR, people.change_encounter, "Set `active`"),
+    ],
+    "Adaptation": [
+        Route("GET", SUBJECT + "/learned", OPERATOR, learned_templates.listing, "List learned templates"),
+        write("POST", SUBJECT + "/rollback", OPERATOR, learned_templates.roll_back, "Erase what was learned"),
+        Route("POST", GALLERY + "/prune", ADMIN, learned_templates.prune, "Prune learned templates"),
+    ],
+    "Duplicates": [
+        Route("GET", GALLERY + "/duplicates", OPERATOR, reviewing.page, "List the pairs to review"),
+        write("DELETE", GALLERY + "/duplicates/{review}", OPERATOR, reviewing.dismiss, "Dismiss a pair", 204),
+        write("POST", SUBJECT + "/merge", OPERATOR, reviewing.merge, "Merge another subject into this one"),
+    ],
+    "Jobs": [
+        write("POST", GALLERY + "/import", ADMIN, jobs.start_import, "Import a ZIP archive", 202),
+        Route("POST", GALLERY + "/export", ADMIN, jobs.export, "Export the gallery as a ZIP archive"),
+        write("POST", GALLERY + "/dedup", ADMIN, jobs.start_dedup, "Check the gallery for duplicates", 202),
+        Route("GET", "/v1/jobs", ADMIN, jobs.listing, "List the last day's jobs"),
+        Route("GET", "/v1/jobs/{job}", ADMIN, jobs.read, "Read a job's progress and failures"),
+        write("DELETE", "/v1/jobs/{job}", ADMIN, jobs.delete, "Stop a job, and erase its report", 204),
     ],
     "Privacy": [
         Route(

@@ -15,7 +15,7 @@ _SUMMARIES = {
     "db": "Upgrade, downgrade and check the database schema.",
     "demo": "Show the main job on a temporary installation.",
     "evaluate": "Measure an engine's error rates on a labelled folder.",
-    "gallery": "Work on whole galleries.",
+    "gallery": "Import, export, deduplicate, prune and re-extract galleries.",
     "keys": "Rotate, export and import the master key.",
     "models": "List and install face models.",
     "record": "Inspect, validate, convert and draw standard records.",

@@ -5,9 +5,9 @@ import click
 from biokeep import clock
 from biokeep.cli import installation
 from biokeep.cli.output import emit, json_option
-from biokeep.cli.requests import request_of
 from biokeep.gallery import history
 from biokeep.gallery.callers import COMMAND_LINE
+from biokeep.gallery.values import request_of
 from biokeep.store import audit as log
 
 

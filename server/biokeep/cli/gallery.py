@@ -1,17 +1,25 @@
 """`biokeep gallery`: work on whole galleries."""
 
+from typing import get_args
+
 import click
 
-from biokeep.cli import installation
+from biokeep.cli import installation, transfer
 from biokeep.cli.output import emit, json_option, progress, table
-from biokeep.gallery import galleries
+from biokeep.gallery import galleries, learned_templates
 from biokeep.gallery.callers import COMMAND_LINE
+from biokeep.gallery.policy import Pruning
 from biokeep.gallery.reextraction import Reextraction
+from biokeep.gallery.values import request_of
 
 
 @click.group()
 def gallery() -> None:
     """Work on whole galleries."""
+
+
+for _command in (transfer.import_files, transfer.export_files, transfer.dedup):
+    gallery.add_command(_command)
 
 
 @gallery.command("list")
@@ -48,3 +56,20 @@ def reextract(name: str, engine: str, as_json: bool) -> None:
         {"gallery": name, "engine": engine, "made": work.made, "not_converted": sorted(work.lost)},
         text,
     )
+
+
+@gallery.command()
+@click.argument("name")
+@click.option("--dry-run", is_flag=True, help="Only show what would go.")
+@click.option("--subject")
+@click.option("--pruning", type=click.Choice(get_args(Pruning)), help="Instead of the gallery's setting.")
+@click.option("--max-templates", type=int, help="Instead of the gallery's setting.")
+@json_option
+def prune(name: str, as_json: bool, **chosen: object) -> None:
+    """Erase the learned templates beyond max_templates. Enrolled ones always stay."""
+    request = request_of(learned_templates.PruneRequest, **chosen)
+    with installation.service() as service:
+        pruned = learned_templates.prune(service, COMMAND_LINE, name, request)
+    rows = [(subject, " ".join(map(str, ids))) for subject, ids in pruned.templates.items()]
+    listed = table(("subject", "would go" if pruned.dry_run else "erased"), rows)
+    emit(as_json, pruned.model_dump(), listed if rows else "There is nothing to prune.")

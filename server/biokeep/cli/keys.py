@@ -1,12 +1,11 @@
 """`biokeep keys`: the master key."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from biokeep.cli import installation
+from biokeep.cli import installation, passphrases
 from biokeep.cli.output import emit, json_option, progress, table
 from biokeep.gallery.callers import COMMAND_LINE
 from biokeep.store import rotation
@@ -14,7 +13,6 @@ from biokeep.store.keyring import fingerprint, read_key_file, to_text
 from biokeep.store.sealing import new_key
 
 RECOVERY_VARIABLE = "BIOKEEP_RECOVERY_PASSPHRASE"
-MIN_PASSPHRASE = 12
 
 
 @click.group()
@@ -101,9 +99,7 @@ def export(file: Path, as_json: bool) -> None:
             f"{file} exists, and may hold keys that old backups need; choose another name"
         )
     with installation.service() as service:
-        passphrase = _strong(
-            os.environ.get(RECOVERY_VARIABLE) or _ask("Passphrase for the recovery file", twice=True)
-        )
+        passphrase = passphrases.new(RECOVERY_VARIABLE, "Passphrase for the recovery file")
         rotation.export(service.store, COMMAND_LINE.actor, file, passphrase)
     emit(as_json, {"file": file}, f"Wrote {file}. Keep it and its passphrase apart from the backups.")
 
@@ -114,7 +110,7 @@ def export(file: Path, as_json: bool) -> None:
 def import_keys(file: Path, as_json: bool) -> None:
     """Add the keys of a recovery file to this machine's. No key is replaced."""
     found, _ = read_key_file(
-        file, lambda: os.environ.get(RECOVERY_VARIABLE) or _ask("Passphrase of the recovery file")
+        file, lambda: passphrases.existing(RECOVERY_VARIABLE, "Passphrase of the recovery file")
     )
     keyring = installation.keyring()
     keyring.add(found)
@@ -128,15 +124,5 @@ def protect(remove: bool) -> None:
     """Wrap the key file with a passphrase, which every start then needs: typed, or in BIOKEEP_PASSPHRASE."""
     keyring = installation.keyring()
     keyring.keys()
-    keyring.protect(None if remove else _strong(_ask("New passphrase", twice=True)))
+    keyring.protect(None if remove else passphrases.new(None, "New passphrase"))
     click.echo(f"{keyring.path} {'needs no' if remove else 'now needs its'} passphrase.")
-
-
-def _ask(question: str, *, twice: bool = False) -> str:
-    return str(click.prompt(question, hide_input=True, confirmation_prompt=twice, err=True))
-
-
-def _strong(passphrase: str) -> str:
-    if len(passphrase) < MIN_PASSPHRASE:
-        raise click.ClickException(f"a passphrase needs at least {MIN_PASSPHRASE} characters")
-    return passphrase

@@ -1,7 +1,8 @@
 """What every engine and search index offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -11,6 +12,10 @@ from numpy.typing import NDArray
 from biokeep.engine.samples import FaceChoice, Modality, Sample, single_sample
 
 T = TypeVar("T")
+
+# Of the templates that one template matches, only so many are reported.
+MAX_MATCHES = 50
+_PAIRS_STEP = 32
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,25 @@ class Engine(ABC, Generic[T]):
     def at_position(self, template: T, position: int) -> T:
         """The template labelled as another finger. Position 0, unknown, is compared with every finger."""
         return template
+
+    def merge(self, templates: Sequence[T]) -> T | None:
+        """Templates of one trait as one, or None if the engine has no way to merge them."""
+        return None
+
+    def matching_pairs(
+        self, dumped: Sequence[bytes], threshold: float, threads: Executor
+    ) -> Iterator[list[tuple[int, float]]]:
+        """For each template in turn, the places and scores of earlier ones that match at any position."""
+        index = self.index()
+
+        def earlier_matches(place: int) -> list[tuple[int, float]]:
+            hits = index.search(self.at_position(self.loads(dumped[place]), 0), MAX_MATCHES)
+            return [(key, score) for key, score in hits if key < place and score >= threshold]
+
+        for start in range(0, len(dumped), _PAIRS_STEP):
+            places = range(start, min(start + _PAIRS_STEP, len(dumped)))
+            index.add_dumped(places, dumped[start : places.stop])
+            yield from threads.map(earlier_matches, places)
 
     @abstractmethod
     def index(self) -> Index[T]: ...

@@ -27,7 +27,10 @@ _MODALITY_OF = {Kind.FACE: Modality.FACE, Kind.FINGER_IMAGE: Modality.FINGER, Ki
 
 @dataclass(frozen=True)
 class Sample:
-    """Holds either an encoded picture or a finger's minutiae. `record` has this sample and no other."""
+    """Holds either an encoded picture or a finger's minutiae. `record` has this sample and no other.
+
+    `landmarks` are a face's five points as x + iy, for a crop that is too tight for a detector.
+    """
 
     modality: Modality
     picture: bytes | None = field(default=None, repr=False)
@@ -36,6 +39,11 @@ class Sample:
     position: int = 0
     face_choice: FaceChoice | None = None
     record: PlainRecord[Any] | None = field(default=None, repr=False)
+    landmarks: tuple[complex, ...] | None = None
+
+    def may_be(self, modality: str, position: int) -> bool:
+        """Whether it could be that trait. Position 0, unknown, may be any finger."""
+        return modality == self.modality and len({position, self.position} - {0}) < 2
 
     def pixels(self, mode: pictures.Mode, at_least: int | None = None) -> pictures.Pixels:
         with _as_sample_errors():

@@ -1,15 +1,48 @@
 """Finding the other subjects that a sample matches."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from biokeep.engine import Modality
+from biokeep.engine import Index, Modality
 from biokeep.gallery.policy import Gallery
-from biokeep.gallery.probes import Probe, modalities_of
+from biokeep.gallery.probes import Probe
 from biokeep.gallery.service import Service
 from biokeep.store import feed, samples, subjects
-from biokeep.store.session import Session
+from biokeep.store.session import Transaction
+from biokeep.store.subjects import Subject
 
 _NAMED = 5
+
+
+class RecentTemplates:
+    """Those that were stored after `gallery` was read, which a search at that revision may have missed."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self._gallery, self._revision = gallery, gallery.revision
+        self._indexes: dict[Modality, Index[Any]] = {}
+        self._keys: set[int] = set()
+
+    def catch_up(self, transaction: Transaction, revision: int) -> None:
+        """Includes what this transaction has stored so far."""
+        gallery = self._gallery
+        changed = transaction.changed(gallery.id) - self._keys
+        if revision > self._revision:
+            changed |= feed.changed(transaction, gallery.id, self._revision, revision) - self._keys
+        for modality in Modality:
+            for keys, dumped in feed.among(transaction, gallery.id, gallery.tag(modality), changed):
+                if keys:
+                    if modality not in self._indexes:
+                        self._indexes[modality] = gallery.engine(modality).index()
+                    self._indexes[modality].add_dumped(keys, dumped)
+        self._revision, self._keys = revision, self._keys | changed
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, self._indexes.values()))
+
+    def search(self, probe: Probe, k: int) -> list[tuple[int, float]]:
+        index = self._indexes.get(probe.sample.modality)
+        return [] if index is None else index.search(probe.at_any_position, k)
 
 
 class DuplicateSearch:
@@ -19,42 +52,36 @@ class DuplicateSearch:
     """
 
     def __init__(
-        self, service: Service, gallery: Gallery, probes: Sequence[Probe], own_templates: int
+        self,
+        service: Service,
+        gallery: Gallery,
+        probes: Sequence[Probe],
+        own_templates: int,
+        recent: RecentTemplates,
     ) -> None:
-        self._gallery, self._probes = gallery, probes
-        self._thresholds: dict[Modality, float] = {}
-        self._hits: list[tuple[int, float]] = []
+        self._probes, self._recent = probes, recent
+        self._wanted = own_templates + _NAMED
+        self._sizes: dict[Modality, int] = {}
+        self._hits = []
         for probe in probes:
-            modality = probe.sample.modality
-            index = service.indexes.current(gallery, modality)
-            threshold = gallery.identify_threshold([modality], max(len(index), 1) * len(probes))
-            found = index.search(probe.at_any_position, own_templates + _NAMED)
-            self._hits += [(key, score) for key, score in found if score >= threshold]
-            self._thresholds[modality] = threshold
+            index = service.indexes.current(gallery, probe.sample.modality)
+            self._sizes[probe.sample.modality] = len(index)
+            self._hits.append(index.search(probe.at_any_position, self._wanted))
 
-    def finish(self, session: Session, revision: int, own_id: int | None) -> dict[str, float]:
-        """The best score of each other subject that matches, by name."""
-        hits = self._hits + self._late_hits(session, revision)
-        owner_of = samples.owners_of(session, {key for key, _ in hits})
-        owners = subjects.by_ids(session, {owner for owner in owner_of.values() if owner != own_id})
-        found: dict[str, float] = {}
+    def finish(
+        self, transaction: Transaction, now: Gallery, own_id: int | None
+    ) -> list[tuple[Subject, float]]:
+        """Each other subject that matches, with their best score, best first."""
+        self._recent.catch_up(transaction, now.revision)
+        hits = []
+        for probe, early in zip(self._probes, self._hits, strict=True):
+            chances = max(self._sizes[probe.sample.modality] + self._recent.count, 1) * len(self._probes)
+            threshold = now.identify_threshold([probe.sample.modality], chances)
+            hits += [hit for hit in early + self._recent.search(probe, self._wanted) if hit[1] >= threshold]
+        owner_of = samples.owners_of(transaction, {key for key, _ in hits})
+        owners = subjects.by_ids(transaction, {owner for owner in owner_of.values() if owner != own_id})
+        found: dict[int, tuple[Subject, float]] = {}
         for key, score in sorted(hits, key=lambda hit: -hit[1]):
             if owner := owners.get(owner_of.get(key, 0)):
-                found.setdefault(owner.name, score)
-        return found
-
-    def _late_hits(self, session: Session, revision: int) -> list[tuple[int, float]]:
-        gallery = self._gallery
-        if revision == gallery.revision:
-            return []
-        changed, hits = feed.changed(session, gallery.id, gallery.revision, revision), []
-        for modality in modalities_of(self._probes):
-            late = gallery.engine(modality).index()
-            for keys, dumped in feed.among(session, gallery.id, gallery.tag(modality), changed):
-                if keys:
-                    late.add_dumped(keys, dumped)
-            for probe in self._probes:
-                if probe.sample.modality is modality:
-                    found = late.search(probe.at_any_position, len(late) or 1)
-                    hits += [(key, score) for key, score in found if score >= self._thresholds[modality]]
-        return hits
+                found.setdefault(owner.id, (owner, score))
+        return list(found.values())

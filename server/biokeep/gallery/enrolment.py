@@ -1,7 +1,7 @@
 """Enrolment: all of a request's samples are stored, or none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import Field
 
@@ -9,14 +9,14 @@ from biokeep.engine import Modality, SampleError
 from biokeep.errors import ConflictError, UnavailableError
 from biokeep.gallery import profiles, sources
 from biokeep.gallery.callers import Caller
-from biokeep.gallery.duplicates import DuplicateSearch
+from biokeep.gallery.duplicates import DuplicateSearch, RecentTemplates
 from biokeep.gallery.fusion import Fusion
 from biokeep.gallery.policy import Gallery
 from biokeep.gallery.probes import Probe, extract, modalities_of, references
 from biokeep.gallery.service import Service, answered, gallery_in
 from biokeep.gallery.uploads import Uploads
 from biokeep.gallery.values import Model, SubjectName, omitted
-from biokeep.store import audit, samples, subjects
+from biokeep.store import audit, reviews, samples, subjects
 from biokeep.store.audit import Action
 from biokeep.store.samples import StoredTemplate
 from biokeep.store.session import Transaction
@@ -25,10 +25,16 @@ from biokeep.store.subjects import Subject
 MAX_TEMPLATES = 100
 
 
-class EnrolRequest(Uploads, profiles.ProfileChange):
+class Claim(profiles.ProfileChange):
+    """Whose the samples are."""
+
     subject: SubjectName
     add: bool = False
     """Add to an existing subject although no sample matches them, as for a new finger."""
+
+
+class EnrolRequest(Uploads, Claim):
+    pass
 
 
 class NewTemplate(Model):
@@ -46,6 +52,8 @@ class Enrolment(Model):
     created: bool
     templates: list[NewTemplate]
     """Those that hold this request's samples. A sample that the subject has already is not stored again."""
+    flagged: bool | None = omitted()
+    """Set if a sample matches another subject, and the pair waits for review."""
     ignored: list[str] | None = omitted()
     """Parts of records that cannot be matched, such as irises and slaps."""
 
@@ -56,6 +64,29 @@ class Prepared:
 
     probe: Probe
     source: bytes | None
+    origin: str = "enrolled"
+
+    def at_position(self, position: int) -> "Prepared":
+        probe = self.probe
+        if position == probe.sample.position:
+            return self
+        sample, template = (
+            replace(probe.sample, position=position),
+            probe.engine.at_position(probe.template, position),
+        )
+        return replace(
+            self, probe=Probe(probe.label, sample, probe.engine, template, probe.engine.dumps(template))
+        )
+
+
+@dataclass(frozen=True)
+class Admitted:
+    """`held` has the subject's active, enrolled templates by their dumped form."""
+
+    subject: Subject
+    created: bool
+    held: dict[bytes | None, StoredTemplate]
+    flagged: bool
 
 
 def enrol(service: Service, caller: Caller, gallery_name: str, request: EnrolRequest) -> Enrolment:
@@ -66,16 +97,24 @@ def enrol(service: Service, caller: Caller, gallery_name: str, request: EnrolReq
     duplicates = None
     if gallery.settings.duplicates != "allow":
         with service.store.read() as session:
-            searched = _unchanged(gallery, gallery_in(session, caller, gallery_name))
+            searched = unchanged(gallery, gallery_in(session, caller, gallery_name))
             known = subjects.find(session, gallery.id, request.subject)
             own = len(samples.templates_of(session, {known.id: known})) if known else 0
-        duplicates = DuplicateSearch(service, searched, probes, own)
+        duplicates = DuplicateSearch(service, searched, probes, own, RecentTemplates(searched))
     try:
         with service.change(caller) as transaction:
-            now = _unchanged(gallery, gallery_in(transaction, caller, gallery_name))
-            subject, enrolment = store(transaction, caller, now, request, prepared, duplicates)
-            enrolment.ignored = received.ignored or None
-            return answered(transaction, caller, enrolment, subject)
+            now = unchanged(gallery, gallery_in(transaction, caller, gallery_name))
+            known = subjects.find(transaction, now.id, request.subject)
+            admitted = admit(transaction, caller, now, known, request, prepared, duplicates)
+            ids = store(transaction, caller, now, admitted, prepared)
+            enrolment = Enrolment(
+                subject=admitted.subject.name,
+                created=admitted.created,
+                templates=[_describe(each, ids[each.probe.dumped]) for each in prepared],
+                flagged=admitted.flagged or None,
+                ignored=received.ignored or None,
+            )
+            return answered(transaction, caller, enrolment, admitted.subject)
     except ConflictError as refusal:
         service.log(caller, Action.ENROL_REFUSED, gallery.id, result=refusal.code)
         raise
@@ -91,49 +130,71 @@ def prepare(probe: Probe) -> Prepared:
             quality=quality.score,
             advice=list(quality.advice),
         )
-    return Prepared(probe, sources.dumps(probe.sample))
+    return Prepared(probe, sources.dumps(probe.sample), "imported" if probe.sample.record else "enrolled")
+
+
+def admit(
+    transaction: Transaction,
+    caller: Caller,
+    gallery: Gallery,
+    known: Subject | None,
+    claim: Claim,
+    prepared: Sequence[Prepared],
+    duplicates: DuplicateSearch | None,
+) -> Admitted:
+    """Apply the rules, and then create or change the subject. Every refusal comes before the first write.
+
+    `known` is the subject as this transaction has read them.
+    """
+    held = samples.templates_of(transaction, {known.id: known}) if known else []
+    held = [template for template in held if template.origin != samples.LEARNED]
+    if held and not claim.add:
+        require_own_match(gallery, [each.probe for each in prepared], held)
+    others = duplicates.finish(transaction, gallery, known.id if known else None) if duplicates else []
+    if others and gallery.settings.duplicates == "refuse":
+        # Naming them would be a search, which is a right of its own.
+        named = [{"subject": other.name, "score": score} for other, score in others if caller.rights.identify]
+        raise ConflictError("duplicate", "a sample matches another subject of this gallery", duplicates=named)
+    same = {template.dumped: template for template in held if template.active}
+    fresh = [each for each in prepared if each.probe.dumped not in same and each.origin != samples.LEARNED]
+    require_room(len({template.sample_id for template in held}) + len(fresh))
+
+    subject = profiles.create_or_change(transaction, gallery, claim.subject, known, claim)
+    if known:
+        subjects.mark_used(transaction, subject.id)
+    flagged = [
+        reviews.raise_pair(transaction, gallery.id, subject.id, other.id, score) for other, score in others
+    ]
+    return Admitted(subject, known is None, same, any(flagged))
 
 
 def store(
     transaction: Transaction,
     caller: Caller,
     gallery: Gallery,
-    request: EnrolRequest,
+    admitted: Admitted,
     prepared: Sequence[Prepared],
-    duplicates: DuplicateSearch | None,
-) -> tuple[Subject, Enrolment]:
-    """Every refusal comes before the first write."""
-    known = subjects.find(transaction, gallery.id, request.subject)
-    held = samples.templates_of(transaction, {known.id: known}) if known else []
-    if held and not request.add:
-        _require_own_match(gallery, [each.probe for each in prepared], held)
-    if duplicates and (
-        others := duplicates.finish(transaction, gallery.revision, known.id if known else None)
-    ):
-        raise _duplicate_error(caller, others)
-    same = {template.dumped: template for template in held if template.active}
-    fresh = [each for each in prepared if each.probe.dumped not in same]
-    if len({template.sample_id for template in held}) + len(fresh) > MAX_TEMPLATES:
-        raise ConflictError("too_many_templates", f"a subject may have {MAX_TEMPLATES} templates; erase some")
-
-    subject = profiles.create_or_change(transaction, gallery, request.subject, known, request)
-    if known:
-        subjects.mark_used(transaction, subject.id)
-    encounter_id = samples.add_encounter(transaction, subject) if fresh else 0
-    templates = []
-    for each in prepared:
-        if twin := same.get(each.probe.dumped):
-            templates.append(_describe(each.probe, twin.sample_id, twin.origin))
-        else:
-            origin = "imported" if each.probe.sample.record else "enrolled"
-            templates.append(
-                _describe(each.probe, add(transaction, gallery, subject, encounter_id, each, origin), origin)
-            )
-    ids = [template.id for template in templates]
-    audit.append(
-        transaction, Action.ENROL, caller.actor, gallery.id, subject.id, templates=ids, add=request.add
+) -> dict[bytes, int]:
+    """Store, as one encounter, the samples that the subject lacks. Returns the id of each dumped template."""
+    subject, ids = (
+        admitted.subject,
+        {dumped: each.sample_id for dumped, each in admitted.held.items() if dumped},
     )
-    return subject, Enrolment(subject=subject.name, created=known is None, templates=templates)
+    fresh = {each.probe.dumped: each for each in prepared if each.probe.dumped not in ids}
+    encounter_id = samples.add_encounter(transaction, subject) if fresh else 0
+    added = {
+        dumped: add(transaction, gallery, subject, encounter_id, each, each.origin)
+        for dumped, each in fresh.items()
+    }
+    audit.append(
+        transaction, Action.ENROL, caller.actor, gallery.id, subject.id, templates=list(added.values())
+    )
+    return ids | added
+
+
+def require_room(templates: int) -> None:
+    if templates > MAX_TEMPLATES:
+        raise ConflictError("too_many_templates", f"a subject may have {MAX_TEMPLATES} templates; erase some")
 
 
 def add(
@@ -162,19 +223,20 @@ def add(
     return sample_id
 
 
-def _describe(probe: Probe, sample_id: int, origin: str) -> NewTemplate:
+def _describe(prepared: Prepared, sample_id: int) -> NewTemplate:
+    probe = prepared.probe
     quality = probe.engine.quality(probe.template)
     return NewTemplate(
         id=sample_id,
         modality=probe.sample.modality,
-        origin=origin,
+        origin=prepared.origin,
         position=probe.sample.position,
         quality=quality.score,
         advice=list(quality.advice),
     )
 
 
-def _unchanged(before: Gallery, now: Gallery) -> Gallery:
+def unchanged(before: Gallery, now: Gallery) -> Gallery:
     def basis(gallery: Gallery) -> object:
         return gallery.id, gallery.document.engines, gallery.settings.duplicates
 
@@ -183,18 +245,12 @@ def _unchanged(before: Gallery, now: Gallery) -> Gallery:
     return now
 
 
-def _require_own_match(gallery: Gallery, probes: list[Probe], held: list[StoredTemplate]) -> None:
+def require_own_match(gallery: Gallery, probes: list[Probe], held: list[StoredTemplate]) -> None:
     modalities = modalities_of(probes)
     theirs = references(gallery, held, modalities)[held[0].subject_id]
-    scores = Fusion(probes).against(theirs).by_modality
+    scores = Fusion(probes, gallery).against(theirs).by_modality
     if not any(score >= gallery.verify_threshold([modality]) for modality, score in scores.items()):
         raise ConflictError(
             "subject_mismatch",
             "this subject exists, and no sample matches them; check the id, or send add=true if it is theirs",
         )
-
-
-def _duplicate_error(caller: Caller, others: dict[str, float]) -> ConflictError:
-    # Naming them would be a search, which is a right of its own.
-    named = [{"subject": name, "score": score} for name, score in others.items() if caller.rights.identify]
-    return ConflictError("duplicate", "a sample matches another subject of this gallery", duplicates=named)

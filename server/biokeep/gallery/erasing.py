@@ -7,11 +7,10 @@ from biokeep import clock
 from biokeep.errors import BiokeepError, ConflictError
 from biokeep.gallery import people, profiles
 from biokeep.gallery.callers import HOUSEKEEPING, Caller
-from biokeep.gallery.matching import USE_PRECISION_MS
 from biokeep.gallery.policy import Gallery
 from biokeep.gallery.service import Service, answered, gallery_in, no_such_subject, subject_in
 from biokeep.gallery.values import Model
-from biokeep.store import audit, erasure, galleries, subjects
+from biokeep.store import audit, erasure, galleries, jobs, subjects
 from biokeep.store.audit import Action
 from biokeep.store.session import Session, Transaction
 
@@ -27,10 +26,10 @@ def erase_subject(service: Service, caller: Caller, gallery_name: str, name: str
         row = subjects.find_unopened(transaction, gallery.id, name)
         if row is None:
             raise no_such_subject(gallery)
-        _refuse_if_held(row.legal_hold)
-        _erase(transaction, caller, gallery, [row.id], "request")
+        refuse_if_held(row.legal_hold)
+        erase_rows(transaction, caller, gallery, [row.id], "request")
         answered(transaction, caller, None)
-    _reach_indexes(service, caller, gallery_name)
+    reach_indexes(service, caller, gallery_name)
 
 
 def erase_template(service: Service, caller: Caller, gallery_name: str, name: str, template_id: int) -> None:
@@ -38,13 +37,13 @@ def erase_template(service: Service, caller: Caller, gallery_name: str, name: st
         gallery = gallery_in(transaction, caller, gallery_name)
         subject = subject_in(transaction, gallery, name)
         people.template_of(transaction, gallery, subject, template_id)
-        _refuse_if_held(subject.legal_hold)
+        refuse_if_held(subject.legal_hold)
         erasure.erase_samples(transaction, [template_id])
         audit.append(
             transaction, Action.TEMPLATE_ERASE, caller.actor, gallery.id, subject.id, template=template_id
         )
         answered(transaction, caller, None)
-    _reach_indexes(service, caller, gallery_name)
+    reach_indexes(service, caller, gallery_name)
 
 
 def erase_gallery(service: Service, caller: Caller, gallery_name: str) -> None:
@@ -53,6 +52,7 @@ def erase_gallery(service: Service, caller: Caller, gallery_name: str) -> None:
         if held := subjects.count_held(transaction, gallery.id):
             raise ConflictError("legal_hold", f"{held} of the gallery's subjects are under a legal hold")
         galleries.withdraw(transaction, gallery.id)
+        jobs.delete(transaction, gallery_id=gallery.id)
         audit.append(transaction, Action.GALLERY_ERASE, caller.actor, gallery.id, subjects=gallery.subjects)
         answered(transaction, caller, None)
     service.indexes.drop(gallery.id)
@@ -71,9 +71,9 @@ def withdraw_consent(service: Service, caller: Caller, gallery_name: str, name: 
                 transaction, Action.SUBJECT_UPDATE, caller.actor, gallery.id, subject.id, withdrawn=True
             )
         else:
-            _erase(transaction, caller, gallery, [subject.id], "withdrawal")
+            erase_rows(transaction, caller, gallery, [subject.id], "withdrawal")
         withdrawal = answered(transaction, caller, Withdrawal(erased=not subject.legal_hold))
-    _reach_indexes(service, caller, gallery_name)
+    reach_indexes(service, caller, gallery_name)
     return withdrawal
 
 
@@ -95,9 +95,9 @@ def _set_hold(service: Service, caller: Caller, gallery_name: str, name: str, he
             transaction, Action.SUBJECT_UPDATE, caller.actor, gallery.id, subject.id, legal_hold=held
         )
         if not held and profiles.WITHDRAWN in subject.profile:
-            _erase(transaction, caller, gallery, [subject.id], "withdrawal")
+            erase_rows(transaction, caller, gallery, [subject.id], "withdrawal")
         answered(transaction, caller, None)
-    _reach_indexes(service, caller, gallery_name)
+    reach_indexes(service, caller, gallery_name)
 
 
 def erase_abandoned(service: Service) -> None:
@@ -129,7 +129,7 @@ def _erase_some_expired(gallery_name: str, now_ms: int, transaction: Transaction
     gallery = gallery_in(transaction, HOUSEKEEPING, gallery_name)
     ids = _expired(transaction, gallery, now_ms, size)
     if ids:
-        _erase(transaction, HOUSEKEEPING, gallery, ids, "retention")
+        erase_rows(transaction, HOUSEKEEPING, gallery, ids, "retention")
     return len(ids)
 
 
@@ -137,23 +137,27 @@ def _expired(session: Session, gallery: Gallery, now_ms: int, limit: int) -> lis
     days = gallery.settings.retention_days
     if days is None:
         return []
-    return subjects.unused_since(session, gallery.id, now_ms - days * clock.DAY_MS - USE_PRECISION_MS, limit)
+    return subjects.unused_since(
+        session, gallery.id, now_ms - days * clock.DAY_MS - subjects.USE_PRECISION_MS, limit
+    )
 
 
-def _erase(transaction: Transaction, caller: Caller, gallery: Gallery, ids: list[int], cause: str) -> None:
+def erase_rows(
+    transaction: Transaction, caller: Caller, gallery: Gallery, ids: list[int], cause: str
+) -> None:
     erasure.erase_subjects(transaction, ids)
     for subject_id in ids:
         audit.append(transaction, Action.SUBJECT_ERASE, caller.actor, gallery.id, subject_id, cause=cause)
 
 
-def _refuse_if_held(held: bool) -> None:
+def refuse_if_held(held: bool) -> None:
     if held:
         raise ConflictError(
             "legal_hold", "the subject is under a legal hold; an administrator must lift it first"
         )
 
 
-def _reach_indexes(service: Service, caller: Caller, gallery_name: str) -> None:
+def reach_indexes(service: Service, caller: Caller, gallery_name: str) -> None:
     """Take erased templates out of this process's memory now. Other processes follow the feed."""
     with suppress(BiokeepError):
         service.indexes.refresh(service.gallery(caller, gallery_name))

@@ -27,7 +27,7 @@ class ExportRequest(Target):
     format: str
     """A format id, such as `iso19794-2:2011`."""
     template: RowId | None = None
-    """Export this template alone. Otherwise all the active ones that the format can hold."""
+    """Export this template alone. Otherwise all the active, enrolled ones that the format can hold."""
     portrait: Portrait = "basic"
     """Crop faces to this geometry. A picture that cannot meet it is exported whole, as basic."""
 
@@ -40,6 +40,8 @@ def record(service: Service, caller: Caller, gallery_name: str, name: str, reque
         subject = subject_in(session, gallery, name)
         if request.template is None:
             held = [each for each in people.templates_of(session, gallery, subject) if each.active]
+            # Imported elsewhere, a learned sample would count as enrolled.
+            held = [each for each in held if each.origin != samples.LEARNED]
         else:
             held = [people.template_of(session, gallery, subject, request.template)]
         fitting = [each for each in held if kinds & _KINDS[Modality(each.modality)]]
@@ -47,7 +49,7 @@ def record(service: Service, caller: Caller, gallery_name: str, name: str, reque
 
     def build() -> tuple[list[int], File]:
         made = {
-            template.sample_id: _record_of(gallery, template, source, kinds, request.portrait)
+            template.sample_id: record_of(gallery, template, source, kinds, request.portrait)
             for template, source in zip(fitting, kept, strict=True)
         }
         records = {sample_id: each for sample_id, each in made.items() if each is not None}
@@ -72,7 +74,7 @@ def record(service: Service, caller: Caller, gallery_name: str, name: str, reque
     return file
 
 
-def _record_of(
+def record_of(
     gallery: Gallery, stored: StoredTemplate, source: bytes | None, kinds: frozenset[Kind], portrait: Portrait
 ) -> AnyRecord | None:
     """The richest record that the format can hold: as it was imported, else the picture, else minutiae."""

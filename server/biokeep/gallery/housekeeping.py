@@ -13,7 +13,7 @@ from biokeep.gallery import erasing, impostors
 from biokeep.gallery.callers import HOUSEKEEPING
 from biokeep.gallery.policy import Gallery
 from biokeep.gallery.service import Service
-from biokeep.store import replies
+from biokeep.store import expiry
 
 PERIOD_S = 5
 _log = logging.getLogger("biokeep.housekeeping")
@@ -58,10 +58,7 @@ class Housekeeping:
                     )
                 )
         erasing.erase_abandoned(service)
-        with service.store.read() as session:
-            stale = replies.expired(session, 1)
-        if stale:
-            sum(service.store.in_batches(replies.forget_expired))
+        expiry.forget_expired(service.store)
         service.verify_failures.forget_drained()
         service.identify_failures.forget_drained()
         service.store.database.purge_journal(patience_s=0)

@@ -9,6 +9,7 @@ from pydantic import Field
 from biokeep import clock
 from biokeep.engine import Modality
 from biokeep.errors import ForbiddenError, ThrottledError
+from biokeep.gallery import learning
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.fusion import Evidence, Fusion
 from biokeep.gallery.policy import Gallery
@@ -20,10 +21,8 @@ from biokeep.store import audit, samples, subjects
 from biokeep.store.audit import Action
 from biokeep.store.errors import DamagedDataError
 from biokeep.store.session import Transaction
-from biokeep.store.subjects import Subject
+from biokeep.store.subjects import USE_PRECISION_MS, Subject
 
-# A subject's last use is stored no more often than this, so that most decisions write only their audit entry.
-USE_PRECISION_MS = 3_600_000
 # A subject can have several of the best templates.
 _HITS_PER_CANDIDATE = 4
 
@@ -87,7 +86,9 @@ def verify(service: Service, caller: Caller, gallery_name: str, request: VerifyR
         raise no_such_subject(gallery)
     bucket = service.store.keys.lookup("failures", caller.actor, gallery.id, request.subject)
     wait_s = service.verify_failures.settle(bucket, failed=outcome.reason is not None)
-    _conclude(service, caller, Action.VERIFY, gallery, outcome.subject, outcome, wait_s)
+    conclude(service, caller, Action.VERIFY, gallery, outcome.subject, outcome, wait_s)
+    if outcome.subject and outcome.reason is None:
+        learning.offer(service, caller, gallery, outcome.subject, probes)
     if caller.is_device:
         return Verification(match=outcome.reason is None)
     return Verification(
@@ -108,7 +109,9 @@ def identify(service: Service, caller: Caller, gallery_name: str, request: Ident
     matched = best.subject if best.reason is None else None
     wait_s = service.identify_failures.settle(caller.actor, failed=matched is None) if caller.is_device else 0
     recognised = best.subject if best.reason in (None, "suspended") else None
-    _conclude(service, caller, Action.IDENTIFY, gallery, recognised, best, wait_s)
+    conclude(service, caller, Action.IDENTIFY, gallery, recognised, best, wait_s)
+    if matched:
+        learning.offer(service, caller, gallery, matched, probes)
     if caller.is_device:
         return Identification(match=matched.name if matched else None)
     return Identification(
@@ -135,7 +138,7 @@ def compare_with(
     if damaged and not theirs:
         raise DamagedDataError(f"template {damaged[0].sample_id}".encode())
     threshold = max(gallery.verify_threshold(modalities), at_least or 0)
-    return _judge(gallery, subject, Fusion(probes).against(theirs), modalities, threshold)
+    return _judge(gallery, subject, Fusion(probes, gallery).against(theirs), modalities, threshold)
 
 
 def search(
@@ -159,7 +162,7 @@ def search(
         stored = samples.templates_of(session, owners)
     chances = min(gallery.subjects, sum(map(len, indexes.values())))
     threshold = max(gallery.identify_threshold(modalities, chances), at_least or 0)
-    fusion = Fusion(probes)
+    fusion = Fusion(probes, gallery)
     outcomes = [
         _judge(gallery, owners[subject_id], fusion.against(theirs), modalities, threshold)
         for subject_id, theirs in references(gallery, stored, modalities).items()
@@ -195,7 +198,7 @@ def _judge(
     return Outcome(subject, evidence, threshold, reason)
 
 
-def _conclude(
+def conclude(
     service: Service,
     caller: Caller,
     action: Action,

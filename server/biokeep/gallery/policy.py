@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -12,6 +12,9 @@ from biokeep import engine as engines
 from biokeep.engine import Engine, EngineUnavailableError, Modality
 from biokeep.gallery.values import Model
 from biokeep.store.galleries import GalleryRow
+
+Pruning = Literal["fifo", "lru", "lfu", "mdist", "dend", "kmeans"]
+MaxTemplates = Annotated[int, Field(ge=1, le=100)]
 
 
 class Settings(Model):
@@ -21,14 +24,35 @@ class Settings(Model):
     """The share of searches for a stranger that may name someone."""
     fusion: Literal["all", "any"] = "all"
     """With `all`, each modality that is sent must match on its own."""
-    duplicates: Literal["refuse", "allow"] = "refuse"
-    """What enrolment does with a sample that matches another subject."""
+    duplicates: Literal["refuse", "flag", "allow"] = "refuse"
+    """What enrolment does with a sample that matches another subject. `flag` queues the pair for review."""
+    self_update: Literal["off", "plain", "context"] = "off"
+    """`plain` learns every confident match; `context` only those that show something new."""
+    context_test: Literal["distance", "luminance"] = "distance"
+    """What is new: a sample far from every template, or a face in new light."""
+    co_update: bool = True
+    """A confident finger vouches for the face of the same attempt, and the reverse."""
+    daily_updates: int = Field(3, ge=0, le=1000)
+    """How many faces, and how many fingers, a subject may learn in 24 hours."""
+    max_templates: MaxTemplates = 10
+    """For a subject's face, and for each finger. Only learned templates are pruned."""
+    pruning: Pruning = "dend"
+    super_templates: bool = False
+    """Also compare with the templates of each trait merged into one."""
     keep_samples: bool = True
     """Keep each sample, sealed, so that pictures can be exported and engines changed."""
     require_consent: bool = False
     """Refuse a subject who has no purpose, legal basis and date on record."""
     retention_days: int | None = Field(None, ge=1, le=36_500)
     """Erase a subject this long after their last enrolment or match."""
+
+    @property
+    def verify_score(self) -> float:
+        return -math.log10(self.verify_fmr)
+
+    def identify_score(self, chances: int) -> float:
+        """`chances` is how many strangers a search meets."""
+        return max(math.log10(max(chances, 1) / self.identify_fpir), self.verify_score)
 
 
 class Pin(Model):
@@ -106,12 +130,10 @@ class Gallery:
         return engine
 
     def verify_threshold(self, modalities: Iterable[Modality]) -> float:
-        return -math.log10(self.settings.verify_fmr) + self._tightening(modalities)
+        return self.settings.verify_score + self._tightening(modalities)
 
     def identify_threshold(self, modalities: Iterable[Modality], chances: int) -> float:
-        """`chances` is how many strangers a search meets."""
-        per_search = math.log10(max(chances, 1) / self.settings.identify_fpir)
-        return max(per_search, -math.log10(self.settings.verify_fmr)) + self._tightening(modalities)
+        return self.settings.identify_score(chances) + self._tightening(modalities)
 
     @property
     def notices(self) -> list[str]:

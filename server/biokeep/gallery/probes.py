@@ -24,6 +24,9 @@ class Probe:
     def at_any_position(self) -> Any:
         return self.engine.at_position(self.template, 0)
 
+    def may_match(self, reference: "Reference") -> bool:
+        return self.sample.may_be(reference.stored.modality, reference.stored.position)
+
 
 @dataclass(frozen=True)
 class Reference:

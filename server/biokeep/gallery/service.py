@@ -1,7 +1,9 @@
 """What the use cases share: the store, the indexes and the cores."""
 
+import logging
 import os
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -20,6 +22,11 @@ from biokeep.store.subjects import Subject
 
 Answer = TypeVar("Answer", bound=Model | None)
 
+_log = logging.getLogger("biokeep.gallery")
+_WAITING_AFTERWARDS = 32
+_JOBS = 2
+_JOB_STOP_S = 10
+
 
 class AlreadyAnsweredError(BiokeepError):
     """The request is a retry. `answer` is the JSON that it got the first time."""
@@ -37,12 +44,38 @@ class Service:
         self.indexes = Indexes(store)
         # Pictures are decoded only here, which bounds the memory that they take.
         self.cores = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="engine")
+        self.closing = threading.Event()
+        self._afterwards = ThreadPoolExecutor(1, thread_name_prefix="learning")
+        self._room_afterwards = threading.Semaphore(_WAITING_AFTERWARDS)
+        self.job_slots = threading.Semaphore(_JOBS)
         self.verify_failures = Throttle(burst=10, drain_s=30)
         self.identify_failures = Throttle(burst=60, drain_s=1)
 
     def close(self) -> None:
+        self.closing.set()
+        for _ in range(_JOBS):
+            self.job_slots.acquire(timeout=_JOB_STOP_S)
+        self._afterwards.shutdown()
         self.cores.shutdown()
         self.store.close()
+
+    def later(self, work: Callable[[], None]) -> None:
+        """Run work that no answer waits for, or drop it if too much is waiting. Errors are only logged."""
+
+        def run() -> None:
+            try:
+                work()
+            except Exception:
+                _log.warning("work after an answer failed", exc_info=True)
+            finally:
+                self._room_afterwards.release()
+
+        if not self.closing.is_set() and self._room_afterwards.acquire(blocking=False):
+            self._afterwards.submit(run)
+
+    def settle(self) -> None:
+        """Wait for the work that `later` has taken on."""
+        self._afterwards.submit(lambda: None).result()
 
     def gallery(self, caller: Caller, name: str) -> Gallery:
         with self.store.read() as session:

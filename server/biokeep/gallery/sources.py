@@ -4,7 +4,7 @@ import msgpack
 
 import biorecords
 from biokeep.engine import Modality, Sample
-from biokeep.engine.samples import Options, read_file
+from biokeep.engine.samples import FaceChoice, Options, read_file
 
 
 def dumps(sample: Sample) -> bytes:
@@ -23,6 +23,11 @@ def file_of(dumped: bytes) -> tuple[bytes, str | None]:
     """The file, and its format id if it is a record."""
     source = msgpack.unpackb(dumped)
     return source["data"], source["format"]
+
+
+def face_choice_of(dumped: bytes) -> FaceChoice | None:
+    choice: FaceChoice | None = msgpack.unpackb(dumped)["face_choice"]
+    return choice
 
 
 def loads(dumped: bytes, modality: str, position: int) -> Sample:

@@ -38,7 +38,7 @@ _APPLIES_TO = {
 }
 
 
-def _from_base64(value: object) -> object:
+def from_base64(value: object) -> object:
     if not isinstance(value, str):
         return value
     prefix = _DATA_URI.match(value)
@@ -72,8 +72,7 @@ def _base64_or_object(schema: CoreSchema, describe: GetJsonSchemaHandler) -> dic
 
 FileBytes = Annotated[
     bytes,
-    Field(repr=False),
-    BeforeValidator(_from_base64),
+    BeforeValidator(from_base64),
     WithJsonSchema(_BASE64),
 ]
 Dpi = Annotated[int, Field(ge=250, le=1000)]

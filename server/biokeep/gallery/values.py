@@ -1,14 +1,18 @@
 """Types that requests and answers share."""
 
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from biokeep.errors import InvalidError
 
+M = TypeVar("M", bound=BaseModel)
+
+MIN_PASSPHRASE = 12
 _FAULTS_SHOWN = 10
 
 
@@ -22,6 +26,10 @@ class Model(BaseModel):
         use_attribute_docstrings=True,
     )
 
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        """Leaves out files."""
+        return (field for field in super().__repr_args__() if not isinstance(field[1], bytes))
+
 
 @dataclass(frozen=True)
 class File:
@@ -31,6 +39,16 @@ class File:
     media_type: str
     name: str
     losses: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Download:
+    """A file that is made while it is sent, as the job with this id."""
+
+    pieces: Iterator[bytes] = field(repr=False)
+    media_type: str
+    name: str
+    job: int
 
 
 def depth(value: object) -> int:
@@ -75,6 +93,7 @@ Label = Annotated[str, Field(max_length=200), AfterValidator(_plain_text)]
 Moment = Annotated[
     datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))
 ]
+Passphrase = Annotated[str, Field(min_length=MIN_PASSPHRASE, max_length=1000)]
 RowId = Annotated[int, Field(ge=0, lt=1 << 62)]
 
 
@@ -97,3 +116,10 @@ def invalid(error: ValidationError, *within: str) -> InvalidError:
     ]
     summary = "; ".join(f"{fault['field']}: {fault['message']}" for fault in faults)
     return InvalidError("invalid_request", summary, errors=faults)
+
+
+def request_of(model: type[M], /, **fields: object) -> M:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise invalid(error) from None

@@ -44,6 +44,11 @@ class Action(StrEnum):
     ENCOUNTER_READ = "encounter.read"
     ENCOUNTER_MOVE = "encounter.move"
     ENCOUNTER_ERASE = "encounter.erase"
+    LEARN = "template.learn"
+    DUPLICATE_DISMISS = "duplicate.dismiss"
+    GALLERY_DEDUP = "gallery.dedup"
+    GALLERY_EXPORT = "gallery.export"
+    GALLERY_IMPORT = "gallery.import"
     SUBJECT_MERGE = "subject.merge"
     APIKEY_CREATE = "apikey.create"
     APIKEY_REVOKE = "apikey.revoke"
@@ -130,8 +135,7 @@ def every_entry(session: Session, after: int = 0, **filters: Any) -> Iterator[Ro
 
 def verify(store: Store, checkpoint: str | None = None) -> Verdict:
     expected = _parse_checkpoint(checkpoint) if checkpoint else None
-    with store.database.snapshot() as connection:
-        session = Session(connection, store.keys)
+    with store.snapshot() as session:
         seq, mac = start = _anchor(session)
         problems, count, seen = [], 0, start == expected
         for entry in every_entry(session, seq):

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
+from biokeep.store import learned
 from biokeep.store.session import Transaction
 from biokeep.store.tables import ciphertexts, encounters, replies, samples, sources, subjects, templates
 
@@ -19,7 +20,8 @@ def erase_templates(transaction: Transaction, which: sa.ColumnElement[bool]) -> 
 
 
 def erase_samples(transaction: Transaction, sample_ids: Collection[int]) -> None:
-    """An encounter goes with its last sample."""
+    """What was learned from a sample goes with it, and an encounter goes with its last sample."""
+    sample_ids = {*sample_ids, *learned.children_of(transaction, sample_ids)}
     erase_templates(transaction, templates.c.sample_id.in_(sample_ids))
     _empty(transaction, sources, sample_ids)
     deleted = samples.delete().where(samples.c.id.in_(sample_ids)).returning(samples.c.encounter_id)

@@ -34,7 +34,7 @@ def _from_text(text: str) -> list[bytes]:
     return keys
 
 
-def _passphrase_sealer(passphrase: str, salt: bytes) -> Sealer:
+def passphrase_sealer(passphrase: str, salt: bytes) -> Sealer:
     secret = unicodedata.normalize("NFC", passphrase).encode()
     return Sealer(hashlib.scrypt(secret, salt=salt, n=1 << 17, r=8, p=1, maxmem=1 << 28, dklen=KEY_BYTES))
 
@@ -43,7 +43,7 @@ def write_key_file(path: Path, keys: Iterable[bytes], passphrase: str | None) ->
     document = {"format": _FORMAT, "keys": ",".join(map(to_text, keys))}
     if passphrase:
         salt = os.urandom(16)
-        sealed = _passphrase_sealer(passphrase, salt).seal(document.pop("keys").encode(), _FORMAT.encode())
+        sealed = passphrase_sealer(passphrase, salt).seal(document.pop("keys").encode(), _FORMAT.encode())
         document |= {"scrypt_salt": to_text(salt), "sealed_keys": to_text(sealed)}
     with files.writing(path) as file:
         file.write(json.dumps(document, indent=2).encode() + b"\n")
@@ -58,7 +58,7 @@ def read_key_file(path: Path, ask_passphrase: Callable[[], str]) -> tuple[list[b
         if "keys" in document:
             return _from_text(document["keys"]), None
         passphrase = ask_passphrase()
-        sealer = _passphrase_sealer(passphrase, base64.b64decode(document["scrypt_salt"]))
+        sealer = passphrase_sealer(passphrase, base64.b64decode(document["scrypt_salt"]))
         text = sealer.open(base64.b64decode(document["sealed_keys"]), _FORMAT.encode()).decode()
         return _from_text(text), passphrase
     except (ValueError, KeyError, TypeError):

@@ -52,14 +52,3 @@ def remember(transaction: Transaction, attempt: Attempt, answer: bytes, owner: S
     transaction.insert(
         replies, digest=attempt.digest, subject_id=subject_id, sealed=sealed, created_at=transaction.now
     )
-
-
-def expired(session: Session, limit: int) -> list[bytes]:
-    query = sa.select(replies.c.digest).where(replies.c.created_at < clock.now_ms() - KEPT_MS)
-    return list(session.execute(query.limit(limit)).scalars())
-
-
-def forget_expired(transaction: Transaction, limit: int) -> int:
-    return transaction.execute(
-        replies.delete().where(replies.c.digest.in_(expired(transaction, limit)))
-    ).rowcount

@@ -10,6 +10,8 @@ from biokeep.store.session import Row, Session, Transaction, report_damage
 from biokeep.store.subjects import Subject
 from biokeep.store.tables import ciphertexts, encounters, samples, sources, templates
 
+LEARNED = "learned"
+
 _OF_SUBJECTS = (
     sa.select(
         samples, encounters.c.active, templates.c.id.label("key"), templates.c.engine, ciphertexts.c.sealed

@@ -70,13 +70,17 @@ class Transaction(Session):
         self._rows[table].append(row)
 
     def execute(self, statement: sa.Executable, parameters: Any = None) -> Result:
-        self._flush()
+        self.flush()
         return super().execute(statement, parameters)
 
     def revise(self, gallery_id: int, template_ids: Iterable[int] = (), *, joined: int = 0) -> None:
         """Raise the gallery's revision at the end, and put these templates on its change feed."""
         self._changed[gallery_id].update(template_ids)
         self._joined[gallery_id] += joined
+
+    def changed(self, gallery_id: int) -> set[int]:
+        """The templates that this transaction has put on the gallery's change feed."""
+        return self._changed.get(gallery_id, set())
 
     def finish(self) -> None:
         for gallery_id, template_ids in self._changed.items():
@@ -89,7 +93,7 @@ class Transaction(Session):
         fields = ("next_id", "master_version", "audit_seq", "audit_mac")
         self.execute(_SAVE_STATE, {name: getattr(self, name) for name in fields})
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         if self._rows:
             for table, insert in _INSERTS.items():
                 if rows := self._rows.pop(table, None):

@@ -47,6 +47,11 @@ class Store:
             yield Session(connection, self.keys)
 
     @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        with self.database.snapshot() as connection:
+            yield Session(connection, self.keys)
+
+    @contextmanager
     def write(self) -> Iterator[Transaction]:
         with self.database.writing() as connection:
             transaction = Transaction(connection, self.keys)
@@ -76,10 +81,12 @@ class Store:
             with self.write() as transaction:
                 started = time.perf_counter()
                 done = step(transaction, size)
+                transaction.flush()
+                took_s = time.perf_counter() - started
                 erased, transaction.erased = erased or transaction.erased, erased and not done
             if not done:
                 return
-            fitting = done * _BATCH_TARGET_S / (time.perf_counter() - started)
+            fitting = done * _BATCH_TARGET_S / took_s
             size = max(min(int(fitting), 2 * size, 2000), 1)
             yield done
             time.sleep(_BATCH_PAUSE_S)

@@ -12,6 +12,9 @@ from biokeep.store.sealing import Sealer, new_key, place
 from biokeep.store.session import Row, Session, Transaction, report_damage
 from biokeep.store.tables import ciphertexts, subjects
 
+# A subject's last use is stored no more often than this, so that most decisions write only their audit entry.
+USE_PRECISION_MS = 3_600_000
+
 _wrapped, _profile = ciphertexts.alias("wrapped"), ciphertexts.alias("profile")
 _SEALED = (
     sa.select(subjects, _wrapped.c.sealed.label("wrapped"), _profile.c.sealed.label("profile"))
@@ -19,6 +22,7 @@ _SEALED = (
     .outerjoin(_profile, _profile.c.id == subjects.c.profile_id)
 )
 _BY_LOOKUP = _SEALED.where(subjects.c.lookup == sa.bindparam("lookup"))
+_BY_LOOKUPS = _SEALED.where(subjects.c.lookup.in_(sa.bindparam("lookups", expanding=True)))
 _BY_IDS = _SEALED.where(subjects.c.id.in_(sa.bindparam("ids", expanding=True)))
 _UPDATE = subjects.update().where(subjects.c.id == sa.bindparam("subject"))
 
@@ -87,6 +91,17 @@ def by_ids(session: Session, ids: Collection[int]) -> dict[int, Subject]:
         except DamagedDataError as error:
             report_damage(error)
     return found
+
+
+def by_id(session: Session, subject_id: int) -> Subject | None:
+    row = session.execute(_BY_IDS, {"ids": [subject_id]}).first()
+    return None if row is None else _open(session, row)
+
+
+def by_names(session: Session, gallery_id: int, names: Collection[str]) -> dict[str, Subject]:
+    lookups = [_lookup(session, gallery_id, name) for name in names]
+    found = [_open(session, row) for row in session.execute(_BY_LOOKUPS, {"lookups": lookups}).all()]
+    return {subject.name: subject for subject in found}
 
 
 def ids_after(session: Session, gallery_id: int, after: int, limit: int) -> list[int]:

@@ -33,3 +33,13 @@ def required(name: str, kind: Any, **options: Any) -> Column[Any]:
 
 def reference(name: str, target: str, *, index: bool = True, nullable: bool = False) -> Column[int]:
     return Column(name, Int64, ForeignKey(target), nullable=nullable, index=index)
+
+
+def owner(
+    name: str, target: str, *, index: bool = True, nullable: bool = False, primary_key: bool = False
+) -> Column[int]:
+    """A reference whose row is deleted with its target."""
+    cascade = ForeignKey(target, ondelete="CASCADE")
+    return Column(
+        name, Int64, cascade, nullable=nullable, index=index and not primary_key, primary_key=primary_key
+    )

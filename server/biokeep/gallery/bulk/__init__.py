@@ -1,0 +1,1 @@
+"""Work on whole galleries: import, export and deduplication."""
