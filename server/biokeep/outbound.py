@@ -14,7 +14,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from biokeep.errors import BiokeepError
 
-_URL = re.compile(r"[A-Za-z0-9._~:/?\[\]@!$&'()*+,;=%-]{1,2048}")
+_URL = re.compile(r"[A-Za-z0-9._~:/?\[\]@!$&'()*+,;=%-]{1,8192}")
 
 
 class UnreachableError(BiokeepError):

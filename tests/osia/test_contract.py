@@ -73,7 +73,8 @@ def test_schemathesis_finds_no_breach(document, sqlite_abis, tmp_path, long):
     command = [Path(sys.executable).with_name("schemathesis"), "run", document, "--seed", "1"]
     command += ["--url", f"{abis.api.base_url}/osia", "--header", f"Authorization: Bearer {abis.api.key}"]
     # The document cannot say that an image must hold a face, or that a gallery must exist.
-    command += ["--checks", "all", "--exclude-checks", "positive_data_acceptance"]
+    # The other check wants 401 for a missing token, which the document does not allow.
+    command += ["--checks", "all", "--exclude-checks", "positive_data_acceptance,missing_required_header"]
     command += ["--max-examples", "100" if long else "5", "--suppress-health-check", "all"]
     command += ["--phases", "examples,coverage,fuzzing,stateful" if long else "examples,fuzzing"]
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)

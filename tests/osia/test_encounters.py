@@ -47,13 +47,15 @@ def test_the_server_makes_up_the_ids_that_are_not_given(sqlite_abis):
 
 
 def test_both_interfaces_see_and_match_the_same_people(abis):
-    ok(abis.api.enrol("ada", finger=print_of(1), position=2))
+    ok(abis.api.enrol("ada", finger=print_of(1), position=2, dpi=508))
     ok(abis.create("bob", "1", finger(2, biometricSubType="LEFT_THUMB")))
     assert abis.who(finger(1, 1)) == ["ada"]
     assert abis.api.who(finger=print_of(2, 1)) == "bob"
     assert ok(abis.api.get(subject_path("bob")))["templates"][0]["position"] == 6
     (native,) = abis.read("ada")
-    assert native["biometricData"][0]["biometricSubType"] == "RIGHT_INDEX"
+    assert (
+        native["biometricData"][0].items() >= {"biometricSubType": "RIGHT_INDEX", "resolution": 508}.items()
+    )
     assert abis.content() == [("ada", native["encounterId"]), ("bob", "1")]
     ok(abis.send("PUT", path_of("ada", native["encounterId"]) + "/galleries", ["g", "h"]))
     assert [each["galleries"] for each in abis.read("ada")] == [["g", "h"]]
@@ -136,13 +138,38 @@ def test_a_merge_takes_every_encounter_or_none(abis):
     assert refusal(abis.send("POST", "/persons/ada/merge/ada")) == (409, "encounter_exists")
     assert len(abis.read("ada")) == 2
     card = "118:1603"
-    held = ok(abis.api.put(subject_path("ada"), json={"attributes": {"desk": 7}, "cards": [card]}))
+    ok(abis.api.put(subject_path("ada"), json={"attributes": {"desk": 7}, "cards": [card]}))
     ok(abis.send("POST", "/persons/eve/merge/ada"))
     assert [each["encounterId"] for each in abis.read("eve")] == ["1", "2", "3"]
     assert (abis.api.names(), abis.who(finger(2, 1))) == (["bob", "eve"], ["eve"])
     heir = ok(abis.api.get(subject_path("eve")))
-    assert (heir["attributes"], heir["cards"]) == (held["attributes"], held["cards"])
+    assert (heir["attributes"], heir["cards"]) == ({"desk": 7}, [])
     assert len(audited(abis, "subject.merge")) == 1
+
+
+def test_a_native_merge_keeps_encounters_of_one_id_apart(sqlite_abis):
+    abis = sqlite_abis
+    ok(abis.create("ada", "1", finger(1), biographicData="moved"))
+    ok(abis.create("bob", "1", finger(2), biographicData="own", galleries="h"))
+    ok(abis.create("bob", "2", finger(1, 1), biographicData="other"))
+    ok(abis.api.post(subject_path("bob") + "/merge", json={"source": "ada"}))
+    assert [each["biographicData"] for each in abis.read("bob")] == ["moved", "own", "other"]
+
+
+def test_a_match_is_learned_from_but_what_was_learned_is_neither_shown_nor_moved(sqlite_abis):
+    def origins(person):
+        return [each["origin"] for each in ok(abis.api.get(subject_path(person)))["templates"]]
+
+    abis = sqlite_abis
+    ok(abis.api.patch("/v1/galleries/g", json={"self_update": "plain"}))
+    ok(abis.create("ada", "1", finger(1)))
+    ok(abis.create("bob", "2"))
+    ok(abis.verify("ada", finger(1, 1)))
+    abis.api.service.settle()
+    assert origins("ada") == ["enrolled", "learned"]
+    assert len(abis.read("ada", "1")["biometricData"]) == 1
+    ok(abis.send("POST", "/persons/bob/move/ada/encounters/1"))
+    assert origins("bob") == ["enrolled"]
 
 
 def test_a_legal_hold_in_one_gallery_blocks_all_that_would_take_data_away(sqlite_abis):

@@ -11,6 +11,7 @@ from biokeep.gallery import enrolment, erasing, profiles
 from biokeep.gallery.enrolment import Prepared
 from biokeep.gallery.policy import Gallery
 from biokeep.gallery.service import gallery_in
+from biokeep.gallery.values import request_of
 from biokeep.osia import persons
 from biokeep.osia.calls import Call
 from biokeep.osia.persons import Copy, Person
@@ -136,19 +137,14 @@ class Change:
             self.log(Action.ENCOUNTER_MOVE, subject, encounter=copy.stored.id, source=copy.subject.id)
 
     def absorb(self, gallery: Gallery, taker: Person, gone: Subject) -> None:
-        """Erase a merged subject. The heir keeps their own groups and validity, if they have any."""
+        """Erase a merged subject. The heir gains their missing attributes, but none of their access."""
         erasing.refuse_if_held(gone.legal_hold)
         heir = self.subject_for(gallery, taker, {}, gone)
+        attributes = gone.profile.get("attributes", {}) | heir.profile.get("attributes", {})
+        change = request_of(profiles.ProfileChange, attributes=attributes)
+        profiles.create_or_change(self.transaction, gallery, heir.name, heir, change)
         self.log(Action.SUBJECT_MERGE, heir, source=gone.id)
         self.erase_subject(gallery, gone.id, "merge")
-        own, left = profiles.Access.of(heir), profiles.Access.of(gone)
-        access = own if own.groups or own.valid_from or own.valid_until else left
-        profiles.set_access(
-            self.transaction, heir, access.model_copy(update={"cards": own.cards + left.cards})
-        )
-        if attributes := gone.profile.get("attributes"):
-            heir.profile["attributes"] = attributes | heir.profile.get("attributes", {})
-            subjects.save(self.transaction, heir)
 
     def erase(self, copy: Copy) -> None:
         erasing.refuse_if_held(copy.subject.legal_hold)

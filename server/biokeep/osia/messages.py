@@ -203,7 +203,7 @@ class Query(_CamelCase):
 
 
 class Deferrable(Query):
-    callback: Uri | None = None
+    callback: Uri | None = Field(None, max_length=2048)
 
 
 class StatusQuery(Deferrable):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import biorecords
 from biokeep.engine import Modality
+from biokeep.engine.samples import DEFAULT_DPI
 from biokeep.errors import NotFoundError
 from biokeep.gallery import export, sources
 from biokeep.osia import persons
@@ -111,7 +112,7 @@ def _view(session: Session, copies: list[Copy]) -> Description:
     copy = persons.fullest(copies)
     name, description = copy.stored.name, copy.stored.description
     items = [
-        item | _buffer(samples.source_of(session, copy.subject, template.sample_id), item)
+        item | _buffer(samples.source_of(session, copy.subject, template.sample_id), template, item)
         for template, item in _described(session, copy)
     ]
     return {
@@ -128,13 +129,17 @@ def _view(session: Session, copies: list[Copy]) -> Description:
     }
 
 
-def _buffer(source: bytes | None, item: Description) -> Description:
+def _buffer(source: bytes | None, template: StoredTemplate, item: Description) -> Description:
     if source is None:
         return {}
     content, format_id = sources.file_of(source)
     if format_id is None:
-        was_bare = item.get("compression") == "NONE" and pictures.sniff(content) is pictures.PictureCodec.PNG
-        return {"image": _base64(content)} | ({"compression": "PNG"} if was_bare else {})
+        picture: Description = {"image": _base64(content)}
+        if item.get("compression") == "NONE" and pictures.sniff(content) is pictures.PictureCodec.PNG:
+            picture["compression"] = "PNG"
+        if (dpi := sources.loads(source, template.modality, template.position).dpi) != DEFAULT_DPI:
+            picture["resolution"] = dpi
+        return picture
     if format_id in _NAME_OF_FORMAT:
         return {"template": _base64(content), "templateFormat": _NAME_OF_FORMAT[format_id]}
     return {
