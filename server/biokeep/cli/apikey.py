@@ -6,9 +6,9 @@ import click
 
 from biokeep.cli import installation
 from biokeep.cli.output import emit, json_option, table
-from biokeep.cli.requests import request_of
 from biokeep.gallery import credentials
 from biokeep.gallery.callers import COMMAND_LINE, Role
+from biokeep.gallery.values import request_of
 
 
 @click.group()
@@ -20,11 +20,18 @@ def apikey() -> None:
 @click.option("--role", required=True, type=click.Choice([role.value for role in Role]))
 @click.option("--label", default="", help="What the key is for.")
 @click.option("--gallery", "galleries", multiple=True, help="Limit the key to this gallery. Repeatable.")
+@click.option("--door", help="The door that a device key belongs to.")
 @click.option("--identify/--no-identify", default=True, help="Whether the key may search a whole gallery.")
 @click.option("--days", type=click.IntRange(1, 36_500), help="Let the key expire after this many days.")
 @json_option
 def create(
-    role: str, label: str, galleries: tuple[str, ...], identify: bool, days: int | None, as_json: bool
+    role: str,
+    label: str,
+    galleries: tuple[str, ...],
+    door: str | None,
+    identify: bool,
+    days: int | None,
+    as_json: bool,
 ) -> None:
     """Print a new key. Only its hash is stored."""
     expires_at = datetime.now(UTC) + timedelta(days) if days else None
@@ -33,6 +40,7 @@ def create(
         role=role,
         label=label,
         galleries=galleries or None,
+        door=door,
         identify=identify,
         expires_at=expires_at,
     )
@@ -52,6 +60,7 @@ def list_keys(as_json: bool) -> None:
             key.id,
             key.role,
             ",".join(key.galleries or ["all"]),
+            key.door or "",
             "yes" if key.identify else "no",
             _state(key),
             key.label,
@@ -61,7 +70,7 @@ def list_keys(as_json: bool) -> None:
     emit(
         as_json,
         listed.model_dump(mode="json"),
-        table(("id", "role", "galleries", "identify", "state", "label"), rows),
+        table(("id", "role", "galleries", "door", "identify", "state", "label"), rows),
     )
 
 

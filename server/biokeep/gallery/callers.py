@@ -6,7 +6,7 @@ from enum import StrEnum
 from pydantic import Field
 
 from biokeep.errors import ForbiddenError
-from biokeep.gallery.values import GalleryName, Model, Moment
+from biokeep.gallery.values import GalleryName, Model, Moment, Name
 from biokeep.store.replies import Attempt
 
 
@@ -25,6 +25,8 @@ class Rights(Model):
     role: Role
     galleries: list[GalleryName] | None = Field(None, min_length=1, max_length=100)
     """The only galleries that the key reaches. Null means all."""
+    door: Name | None = Field(None, examples=[None])
+    """The door that a device key may ask for decisions. The key then reaches only that door's gallery."""
     identify: bool = True
     """Whether the key may search a whole gallery."""
     expires_at: Moment | None = None
@@ -52,6 +54,10 @@ class Caller:
     def require_gallery(self, gallery: str) -> None:
         if not self.reaches(gallery):
             raise ForbiddenError("forbidden", "the key is limited to other galleries")
+
+    def require_door(self, door: str) -> None:
+        if self.is_device and self.rights.door != door:
+            raise ForbiddenError("forbidden", "a device key must be made for this door, with `door`")
 
     def require_all_galleries(self) -> None:
         if self.rights.galleries is not None:

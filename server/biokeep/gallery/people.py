@@ -10,6 +10,7 @@ from biokeep.engine import EngineUnavailableError, Modality
 from biokeep.errors import NotFoundError
 from biokeep.gallery import profiles
 from biokeep.gallery.callers import Caller
+from biokeep.gallery.cards import Card
 from biokeep.gallery.policy import Gallery
 from biokeep.gallery.service import Service, answered, gallery_in, subject_in
 from biokeep.gallery.values import Model, Paging, omitted
@@ -38,6 +39,10 @@ class SubjectView(Model):
     subject: str
     templates: list[TemplateView]
     attributes: dict[str, JsonValue]
+    cards: list[Card]
+    groups: list[str]
+    valid_from: datetime | None
+    valid_until: datetime | None
     consent: profiles.Consent | None
     consent_withdrawn: datetime | None = omitted()
     suspended: bool
@@ -60,7 +65,9 @@ class SubjectPage(Model):
     """Send it as `after` for the next page. Null on the last."""
 
 
-class SubjectChange(profiles.ProfileChange):
+class SubjectChange(profiles.ProfileChange, profiles.Access):
+    """A field that is left out stays as it is."""
+
     suspended: bool | None = None
     """A suspended subject never matches."""
 
@@ -113,13 +120,15 @@ def put(service: Service, caller: Caller, gallery_name: str, name: str, change: 
     with service.change(caller) as transaction:
         gallery = gallery_in(transaction, caller, gallery_name)
         subject = subjects.find(transaction, gallery.id, name)
+        fields = sorted(change.changes() | change.access_changes())
         # Suspending someone must never wait for paperwork.
-        if subject is None or change.changes() or not change.suspended:
+        if subject is None or fields or not change.suspended:
             subject = profiles.create_or_change(transaction, gallery, name, subject, change)
+            profiles.set_access(transaction, subject, change)
         if change.suspended is not None:
             subject.suspended = change.suspended
             subjects.save(transaction, subject)
-        details = {"fields": sorted(change.changes()), "suspended": subject.suspended}
+        details = {"fields": fields, "suspended": subject.suspended}
         audit.append(transaction, Action.SUBJECT_UPDATE, caller.actor, gallery.id, subject.id, **details)
         return answered(transaction, caller, view(transaction, gallery, subject), subject)
 
@@ -162,6 +171,7 @@ def view(session: Session, gallery: Gallery, subject: Subject) -> SubjectView:
         subject=subject.name,
         templates=[_template_view(gallery, template) for template in templates_of(session, gallery, subject)],
         attributes=subject.profile.get("attributes", {}),
+        **vars(profiles.Access.of(subject)),
         consent=subject.profile.get("consent"),
         consent_withdrawn=subject.profile.get(profiles.WITHDRAWN),
         suspended=subject.suspended,

@@ -1,20 +1,38 @@
 """Loading a backup, in one transaction, without undoing what was withdrawn since it was made."""
 
+import json
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from biokeep.errors import ConflictError
-from biokeep.store import apikeys, audit, backup_file, erasure, galleries, schema, tables
+from biokeep.store import (
+    apikeys,
+    audit,
+    backup_file,
+    cards,
+    doors,
+    erasure,
+    galleries,
+    outbox,
+    schema,
+    tables,
+)
+from biokeep.store import subjects as subject_rows
 from biokeep.store.database import Database
+from biokeep.store.errors import DamagedDataError
 from biokeep.store.keyring import Keyring
 from biokeep.store.keys import Keys
 from biokeep.store.session import Row, Transaction
 from biokeep.store.tables import api_keys, ciphertexts, master_keys, samples, sources, state, subjects
+from biokeep.store.tables.doors import outputs, seen_samples
+
+T = TypeVar("T")
 
 _SLICE = 500
 
@@ -31,6 +49,9 @@ class _Later:
     inactive: list[int] = field(default_factory=list)
     revoked: list[str] = field(default_factory=list)
     entries: list[Row] = field(default_factory=list)
+    profiles: list[Row] = field(default_factory=list)
+    seen: list[bytes] = field(default_factory=list)
+    outputs: list[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -89,7 +110,16 @@ def _read_later(connection: sa.Connection, header: backup_file.Header) -> _Later
         return list(connection.scalars(sa.select(table.c.id).where(which)))
 
     # The margin covers clocks that differ between replicas; `_continue_log` picks by number.
-    recent = tables.audit.select().where(tables.audit.c.at >= header.made_at - 3_600_000)
+    since = header.made_at - 3_600_000
+    recent = tables.audit.select().where(tables.audit.c.at >= since)
+    updated = recent.with_only_columns(tables.audit.c.subject_id).filter_by(
+        action=audit.Action.SUBJECT_UPDATE.value
+    )
+    profiles = (
+        sa.select(subjects.c.id, subjects.c.profile_id, ciphertexts.c.sealed)
+        .join(ciphertexts, ciphertexts.c.id == subjects.c.profile_id)
+        .where(subjects.c.id.in_(updated))
+    )
     return _Later(
         next_id=present.next_id,
         emptied={
@@ -101,6 +131,11 @@ def _read_later(connection: sa.Connection, header: backup_file.Header) -> _Later
         inactive=ids(tables.encounters, ~tables.encounters.c.active),
         revoked=ids(api_keys, api_keys.c.revoked_at.is_not(None)),
         entries=list(connection.execute(recent.order_by(tables.audit.c.seq))),
+        profiles=list(connection.execute(profiles)),
+        seen=list(
+            connection.scalars(sa.select(seen_samples.c.digest).where(seen_samples.c.seen_at >= since))
+        ),
+        outputs=ids(outputs, outputs.c.enabled),
     )
 
 
@@ -131,7 +166,24 @@ def _apply(transaction: Transaction, later: _Later) -> int:
         erasure.erase_subjects(transaction, some)
     for some in _slices(emptied(samples)):
         erasure.erase_samples(transaction, some)
+    _keep_doors_shut(transaction, later)
     return len(erased)
+
+
+def _keep_doors_shut(transaction: Transaction, later: _Later) -> None:
+    """Cards and groups that were taken away, stopped outputs and used samples stay so."""
+    for row in later.profiles:
+        for subject in subject_rows.by_ids(transaction, [row.id]).values():
+            # A damaged profile may be what the restore is for.
+            with suppress(DamagedDataError):
+                _, profile = json.loads(subject.open("profile", row.profile_id, row.sealed))
+                cards.keep_withdrawals(transaction, subject, profile)
+    for some in _slices(later.seen):
+        doors.note_samples(transaction, some)
+    outbox.cancel_pending(transaction, "cancelled by a restore")
+    transaction.execute(outputs.update().values(owner=None, owned_until=0, status=""))
+    if later.outputs is not None:
+        transaction.execute(outputs.update().where(outputs.c.id.not_in(later.outputs)).values(enabled=False))
 
 
 def _stop_retention_clock(transaction: Transaction, made_at: int) -> None:
@@ -148,5 +200,5 @@ def _continue_log(transaction: Transaction, entries: list[Row]) -> None:
             transaction.audit_seq, transaction.audit_mac = entry.seq, entry.mac
 
 
-def _slices(ids: list[int]) -> Iterator[list[int]]:
+def _slices(ids: list[T]) -> Iterator[list[T]]:
     return (ids[start : start + _SLICE] for start in range(0, len(ids), _SLICE))

@@ -1,0 +1,1 @@
+"""Connections to panels, brokers and webhooks."""

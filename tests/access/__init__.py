@@ -1,0 +1,1 @@
+"""Doors and outputs. The benchmarks use `doorway` and `peers` too."""
