@@ -141,3 +141,22 @@ def test_a_tilted_head_is_set_straight(engine, reference, people, jpeg, angle):
     tilted = engine.extract(jpeg(people["astronaut"].rotate(angle, Image.BICUBIC, center=(225, 120))))
     assert tilted.measures.roll - reference.measures.roll == pytest.approx(angle, abs=6)
     assert engine.compare(tilted, reference) > 9
+
+
+def test_given_landmarks_are_used_in_place_of_the_detector(engine, reference, people, jpeg):
+    pair = scene((1024, 600), (people["astronaut"], (0, 0)), (people["admiral"], (512, 0)))
+    sample = Sample(Modality.FACE, jpeg(pair), landmarks=tuple(reference.landmarks))
+    assert engine.compare(engine.extract_sample(sample), reference) > CERTAIN
+
+
+def test_a_merged_template_matches_its_owner_alone(engine, reference, people, head, jpeg):
+    merged = engine.merge([engine.extract(jpeg(view)) for view in (head.rotate(15), ImageOps.mirror(head))])
+    assert engine.compare(reference, merged) > CERTAIN
+    assert engine.compare(engine.extract(jpeg(people["admiral"])), merged) < 2
+
+
+def test_matching_pairs_are_those_that_compare_accepts(engine, reference, people, head, jpeg):
+    templates = [reference, engine.extract(jpeg(people["admiral"])), engine.extract(jpeg(head))]
+    with ThreadPoolExecutor(2) as threads:
+        found = list(engine.matching_pairs([engine.dumps(each) for each in templates], 4, threads))
+    assert found == [[], [], [(0, engine.compare(templates[2], reference))]]

@@ -1,6 +1,7 @@
 """Detect, align, embed, compare."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from biokeep.engine.base import Engine, Quality
 from biokeep.engine.calibration import Calibration
-from biokeep.engine.face import quality
+from biokeep.engine.face import many, quality
 from biokeep.engine.face.embedder import Embedder
 from biokeep.engine.face.finder import Detector, choose, find_all, find_one
 from biokeep.engine.face.geometry import LANDMARKS, MarkedFace
@@ -49,7 +50,10 @@ class FaceEngine(Engine[FaceTemplate]):
 
     def extract_sample(self, sample: Sample) -> FaceTemplate:
         photo = Photo(sample)
-        landmarks = find_one(self.detector, photo, sample.face_choice).landmarks
+        if sample.landmarks:
+            landmarks = np.array(sample.landmarks, np.complex128)
+        else:
+            landmarks = find_one(self.detector, photo, sample.face_choice).landmarks
         vector = whole(self.embedder.embed(self.embedder.chip(photo, landmarks)))
         return FaceTemplate(vector, landmarks, measure(photo, landmarks))
 
@@ -79,6 +83,14 @@ class FaceEngine(Engine[FaceTemplate]):
         self, probes: Sequence[FaceTemplate], references: Sequence[FaceTemplate]
     ) -> NDArray[np.float32]:
         return self._similarities(probes, references).astype(np.float32)
+
+    def merge(self, templates: Sequence[FaceTemplate]) -> FaceTemplate:
+        return many.mean(templates, [1 + self.quality(each).score for each in templates])
+
+    def matching_pairs(
+        self, dumped: Sequence[bytes], threshold: float, threads: Executor
+    ) -> Iterator[list[tuple[int, float]]]:
+        return many.matching_pairs(self._format.vectors(dumped), self.calibration.score, threshold, threads)
 
     def index(self) -> FaceIndex:
         return FaceIndex(self._format, self.calibration)
