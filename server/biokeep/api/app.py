@@ -16,6 +16,7 @@ from flask import Flask, Response, g, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from biokeep import console
+from biokeep.access.decisions import Decision
 from biokeep.api import docs, doors, logs, metrics, osia, parsing, problems, rendering
 from biokeep.api.admission import DEFAULT_QUEUE, Admission
 from biokeep.api.authentication import authenticate
@@ -86,6 +87,8 @@ class Api(Flask):
                 return response
             if isinstance(answer, Verification | Identification):
                 self._metrics.count_decision(route.path, match=bool(answer.match))
+            elif isinstance(answer, Decision):
+                self._metrics.count_decision(route.path, match=answer.granted)
             return rendering.render(answer, route.status)
 
     def _with_attempt(self, caller: Caller, route: Route, arguments: list[Any]) -> Caller:

@@ -1,15 +1,19 @@
 """`biokeep evaluate`."""
 
+import re
 from pathlib import Path
-from typing import get_args
+from typing import Any, TextIO, get_args
 
 import click
 
 from biokeep import engine as engines
 from biokeep import evaluation
-from biokeep.cli.output import emit, json_option, progress
+from biokeep.cli.output import emit, json_option, progress, table
 from biokeep.engine.samples import FaceChoice
-from biokeep.evaluation.folder import Labels
+from biokeep.evaluation import adaptation_report
+from biokeep.evaluation.adaptation import adapt
+from biokeep.evaluation.captures import extract_all
+from biokeep.evaluation.folder import Labels, in_time_order, read_folder
 from biokeep.evaluation.report import write_report
 from biokeep.evaluation.scores_csv import write_scores
 from biokeep.evaluation.summary import to_json, to_text
@@ -24,11 +28,37 @@ def _in_a_folder(_context: click.Context, _option: click.Parameter, path: Path |
     return path
 
 
+def _five_points(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> tuple[complex, ...] | None:
+    if text is None:
+        return None
+    numbers = [float(number) for number in re.findall(r"-?\d{1,5}(?:\.\d+)?", text)]
+    points = tuple(map(complex, numbers[::2], numbers[1::2]))
+    if len(numbers) != 10 or len(set(points)) != 5:
+        raise click.BadParameter("give five different points, as in '34,48 130,45 81,96 46,148 121,147'.")
+    return points
+
+
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--engine", required=True, metavar="NAME", help="finger, sface, builtin, or your own model.")
 @click.option("--dpi", type=click.IntRange(min=1), metavar="N", help="Resolution of fingerprint pictures.")
 @click.option("--face-choice", type=click.Choice(get_args(FaceChoice)), help="Which of several faces to use.")
+@click.option(
+    "--landmarks",
+    callback=_five_points,
+    metavar="POINTS",
+    help="For aligned crops: x,y of the eyes, nose and mouth corners, from the picture's left.",
+)
+@click.option(
+    "--adaptation", is_flag=True, help="Replay the samples in time order under each self-update policy."
+)
+@click.option(
+    "--order",
+    type=click.File(encoding="utf-8-sig", errors="replace"),
+    help="For --adaptation: file names, one a line, oldest first.",
+)
 @click.option("--labels", type=click.Choice(get_args(Labels)), help="What names the person, if unclear.")
 @click.option("--scores", type=_OUTPUT, callback=_in_a_folder, metavar="OUT.csv", help="Write every score.")
 @click.option("--report", type=_OUTPUT, callback=_in_a_folder, metavar="OUT.html", help="Write a report.")
@@ -41,6 +71,9 @@ def evaluate(
     engine: str,
     dpi: int | None,
     face_choice: FaceChoice | None,
+    landmarks: tuple[complex, ...] | None,
+    adaptation: bool,
+    order: TextIO | None,
     labels: Labels | None,
     scores: Path | None,
     report: Path | None,
@@ -56,14 +89,20 @@ def evaluate(
 
     A model of your own that has no calibration gets one, fitted on DIR.
     """
+    if (scores or calibrate) if adaptation else order:
+        raise click.UsageError("--order needs --adaptation; --scores and --calibrate do not go with it.")
+    loaded, workers = engines.load(engine), evaluation.Workers(jobs, progress)
+    capturing: dict[str, Any] = {"dpi": dpi, "face_choice": face_choice, "landmarks": landmarks}
+    if adaptation:
+        items = in_time_order(read_folder(folder, labels)[0], order.readlines() if order else None)
+        replayed = adapt(loaded, extract_all(loaded, items, workers, lighting=True, **capturing), workers)
+        if report:
+            adaptation_report.write_report(replayed, report, folder.resolve().name)
+            click.echo(f"Wrote {report}", err=True)
+        emit(as_json, adaptation_report.to_json(replayed), table(*adaptation_report.to_rows(replayed)))
+        return
     result = evaluation.evaluate(
-        engines.load(engine),
-        folder,
-        dpi=dpi,
-        face_choice=face_choice,
-        labels=labels,
-        calibrate=calibrate,
-        workers=evaluation.Workers(jobs, progress),
+        loaded, folder, labels=labels, calibrate=calibrate, workers=workers, **capturing
     )
     if scores:
         write_scores(result, scores)

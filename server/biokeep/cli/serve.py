@@ -102,7 +102,7 @@ def _announce(service: Service, url: str) -> None:
             service, COMMAND_LINE, credentials.NewKey(role=Role.ADMIN, label="first start")
         )
         click.echo(f"Admin key, shown only this once: {first.key}")
-    click.echo(f"Listening on {url} (documentation at {url}/docs)")
+    click.echo(f"Listening on {url} (the console; API documentation at {url}/docs)")
     for gallery in service.galleries():
         for notice in gallery.notices:
             _log.warning(notice)

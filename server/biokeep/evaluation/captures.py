@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from biokeep.engine import Engine, Sample, SampleError
+from biokeep.engine import Engine, Modality, Sample, SampleError
+from biokeep.engine.face.lighting import grid as lighting_grid
 from biokeep.engine.samples import FaceChoice, read_samples
 from biokeep.evaluation.folder import Item
 from biokeep.evaluation.workers import Workers
@@ -29,14 +30,18 @@ class Capture:
     usable: bool = False
     cpu_ms: float = 0.0
     error: SampleError | None = None
+    lighting: bytes = field(default=b"", repr=False)
 
 
 def extract_all(
     engine: Engine[Any],
     items: Sequence[Item],
-    dpi: int | None,
-    face_choice: FaceChoice | None,
     workers: Workers,
+    *,
+    dpi: int | None = None,
+    face_choice: FaceChoice | None = None,
+    landmarks: tuple[complex, ...] | None = None,
+    lighting: bool = False,
 ) -> list[Capture]:
     """A capture per item. A record of several samples gives one each, named `file#1`, `file#2` and so on."""
 
@@ -50,9 +55,11 @@ def extract_all(
         captures = []
         for view, sample in enumerate(samples):
             named = replace(item, name=f"{item.name}#{view + 1}") if len(samples) > 1 else item
-            captures.append(
-                _extract(engine, sample, Capture(named, digest + b"%d" % view, view, sample.position))
-            )
+            capture = Capture(named, digest + b"%d" % view, view, sample.position)
+            capture = _extract(engine, replace(sample, landmarks=landmarks), capture)
+            if lighting and sample.modality is Modality.FACE and not capture.error:
+                capture = replace(capture, lighting=lighting_grid(sample, capture.template))
+            captures.append(capture)
         return captures
 
     files = workers.map(extract_file, items, f"Extracting {len(items):,} files")

@@ -76,7 +76,7 @@ def _histograms(evaluation: Evaluation) -> Chart:
     _, below = rates.curve(thresholds)
     # A few near-identical pictures must not squeeze the rest into a corner.
     top = max([threshold * 1.5, *thresholds[:-1][below[:-1] <= 0.99]])
-    x = Axis("Score", {score: f"{score:g}" for score in _round_steps(top)})
+    x = Axis("Score", {score: f"{score:g}" for score in round_steps(top)})
     edges = np.linspace(*x.ends, _HISTOGRAM_BINS + 1)
     fmr, fnmr = rates.curve([*edges[:-1], math.inf])
     shares = {"impostor": -np.diff(fmr), "genuine": np.diff(fnmr)}
@@ -171,11 +171,11 @@ def _rate_axis(title: str, trials: float) -> Axis:
 
 
 def _success_axis(title: str, lowest: float) -> Axis:
-    shortfalls = _round_steps(min(max((1 - lowest) * 1.05, 0.01), 1))
+    shortfalls = round_steps(min(max((1 - lowest) * 1.05, 0.01), 1))
     return Axis(title, {1 - each: percent(1 - each) for each in shortfalls})
 
 
-def _round_steps(top: float) -> Sequence[float]:
+def round_steps(top: float) -> Sequence[float]:
     """Round numbers from 0 that just cover `top`."""
     decade = 10.0 ** math.floor(math.log10(top / _MOST_TICKS))
     step = next(decade * digit for digit in (1, 2, 5, 10) if decade * digit * _MOST_TICKS >= top)

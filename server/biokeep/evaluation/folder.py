@@ -2,14 +2,14 @@
 
 import os
 import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from biokeep.evaluation.errors import EvaluationError
+from biokeep.folders import readable, walk
 from biorecords import pictures
 
 Labels = Literal["folders", "names"]
@@ -17,7 +17,6 @@ Labels = Literal["folders", "names"]
 # Every pair's score is held in memory: about 4 GB at this size.
 MAX_SAMPLES = 15_000
 
-_SYSTEM_NAMES = {"__macosx", "@eadir", "$recycle.bin", "thumbs.db", "desktop.ini", "icon\r"}
 _TEXT_ENDINGS = re.compile(r"\.(txt|md|[ct]sv|log)", re.IGNORECASE)
 # A file with such an ending is a sample even when it is damaged, and then counts as a failure.
 _SAMPLE_ENDINGS = re.compile(
@@ -49,8 +48,8 @@ def read_folder(folder: Path, labels: Labels | None = None) -> tuple[list[Item],
     """The samples in name order, and the files that are not used. `labels` is guessed when it is plain."""
     paths: dict[Parts, Path] = {}
     left_out = []
-    for path in _walk(folder, {folder.resolve()}):
-        parts = tuple(map(_readable, path.relative_to(folder).parts))
+    for path in walk(folder):
+        parts = tuple(map(readable, path.relative_to(folder).parts))
         if _is_sample(path):
             paths[parts] = path
         else:
@@ -84,25 +83,24 @@ def read_folder(folder: Path, labels: Labels | None = None) -> tuple[list[Item],
     return sorted(items, key=lambda item: item.name), left_out
 
 
+def in_time_order(items: Sequence[Item], listed: Sequence[str] | None) -> list[Item]:
+    """As `listed` names them, or else by name, with 2 before 10."""
+    if listed is None:
+        return sorted(items, key=lambda item: re.sub(r"\d+", lambda digits: digits[0].zfill(20), item.name))
+    by_name = {item.name: item for item in items}
+    names = [readable(line.strip()).replace("\\", "/").removeprefix("./") for line in listed if line.strip()]
+    if unknown := [name for name in names if name not in by_name]:
+        raise EvaluationError(
+            "unknown_sample", f"The order names {unknown[0]!r}, which is not in the folder."
+        )
+    return [by_name[name] for name in dict.fromkeys(names)]
+
+
 def check_size(samples: int) -> None:
     if samples > MAX_SAMPLES:
         raise EvaluationError(
             "too_many_samples", f"There are more than {MAX_SAMPLES:,} samples; evaluate a part of them."
         )
-
-
-def _walk(folder: Path, ancestors: set[Path]) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name.lower() in _SYSTEM_NAMES:
-            continue
-        if not path.is_dir():
-            yield path
-        elif (target := path.resolve()) not in ancestors:
-            yield from _walk(path, ancestors | {target})
-
-
-def _readable(name: str) -> str:
-    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
 
 
 def _is_sample(path: Path) -> bool:

@@ -31,6 +31,23 @@ def write_report(evaluation: Evaluation, path: Path, title: str, *, pictures: bo
         image.save(jpeg := io.BytesIO(), "JPEG", quality=80)
         return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()
 
+    page = render_page(
+        "report.html",
+        title=title,
+        evaluation=evaluation,
+        subjects=summary.subjects(evaluation),
+        headline=summary.headline(evaluation),
+        figures=summary.figures(evaluation),
+        notes=summary.notes(evaluation),
+        charts=charts.draw_charts(evaluation),
+        thumbnail=thumbnail if pictures else None,
+        listed_files=LISTED_FILES,
+    )
+    path.touch(0o600 if pictures else 0o666)
+    path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def render_page(template: str, **values: object) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("biokeep.evaluation"),
         autoescape=True,
@@ -39,19 +56,5 @@ def write_report(evaluation: Evaluation, path: Path, title: str, *, pictures: bo
         lstrip_blocks=True,
     )
     environment.filters.update(percent=summary.percent, interval=summary.interval, count="{:,}".format)
-    page = environment.get_template("report.html").render(
-        title=title,
-        today=datetime.now(UTC).date(),
-        evaluation=evaluation,
-        subjects=summary.subjects(evaluation),
-        headline=summary.headline(evaluation),
-        figures=summary.figures(evaluation),
-        notes=summary.notes(evaluation),
-        charts=charts.draw_charts(evaluation),
-        width=charts.WIDTH,
-        height=charts.HEIGHT,
-        thumbnail=thumbnail if pictures else None,
-        listed_files=LISTED_FILES,
-    )
-    path.touch(0o600 if pictures else 0o666)
-    path.write_text(page, encoding="utf-8", errors="replace")
+    frame = {"today": datetime.now(UTC).date(), "width": charts.WIDTH, "height": charts.HEIGHT}
+    return environment.get_template(template).render(frame | values)

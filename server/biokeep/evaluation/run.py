@@ -58,6 +58,7 @@ def evaluate(
     *,
     dpi: int | None = None,
     face_choice: FaceChoice | None = None,
+    landmarks: tuple[complex, ...] | None = None,
     labels: Labels | None = None,
     calibrate: bool = False,
     workers: Workers | None = None,
@@ -78,7 +79,8 @@ def evaluate(
     if len({item.person for item in items}) < 2:
         raise _too_few([item.person for item in items])
 
-    captures, copies = drop_copies(extract_all(engine, items, dpi, face_choice, workers))
+    extracted = extract_all(engine, items, workers, dpi=dpi, face_choice=face_choice, landmarks=landmarks)
+    captures, copies = drop_copies(extracted)
     check_size(len(captures))
     _require_templates(engine, captures)
     people = [capture.item.person for capture in captures]

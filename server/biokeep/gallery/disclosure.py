@@ -2,14 +2,16 @@
 
 import base64
 
+from pydantic import JsonValue
+
 from biokeep.errors import NotFoundError
 from biokeep.gallery import people, sources
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.history import Entry
 from biokeep.gallery.records import record_file
 from biokeep.gallery.service import Service, gallery_in, subject_in
-from biokeep.gallery.values import File, Model
-from biokeep.store import audit, samples
+from biokeep.gallery.values import File, Model, omitted
+from biokeep.store import audit, osia_encounters, samples
 from biokeep.store.audit import Action
 from biorecords import pictures
 
@@ -21,12 +23,14 @@ class HeldSample(Model):
     file_name: str | None
     file: str | None
     """The picture or record in base64, if the gallery kept it."""
+    osia: dict[str, JsonValue] | None = omitted()
 
 
 class Disclosure(people.SubjectView):
     gallery: str
     retention_days: int | None
     samples: list[HeldSample]
+    osia_encounters: dict[int, dict[str, JsonValue]]
     audit: list[Entry]
 
 
@@ -47,7 +51,12 @@ def everything(service: Service, caller: Caller, gallery_name: str, name: str) -
         gallery = gallery_in(session, caller, gallery_name)
         subject = subject_in(session, gallery, name)
         held = []
-        for template in people.templates_of(session, gallery, subject):
+        templates = people.templates_of(session, gallery, subject)
+        described = osia_encounters.sample_descriptions(
+            session, subject, [each.sample_id for each in templates]
+        )
+        encounters = osia_encounters.of_subjects(session, {subject.id: subject})
+        for template in templates:
             source = samples.source_of(session, subject, template.sample_id)
             file = _file(source, template.sample_id) if source else None
             held.append(
@@ -56,6 +65,7 @@ def everything(service: Service, caller: Caller, gallery_name: str, name: str) -
                     template=_base64(template.dumped),
                     file_name=file.name if file else None,
                     file=_base64(file.content if file else None),
+                    osia=described.get(template.sample_id),
                 )
             )
         disclosure = Disclosure(
@@ -63,6 +73,11 @@ def everything(service: Service, caller: Caller, gallery_name: str, name: str) -
             gallery=gallery.name,
             retention_days=gallery.settings.retention_days,
             samples=held,
+            osia_encounters={
+                each.id: {"encounterId": each.name} | each.description
+                for each in encounters
+                if each.description
+            },
             audit=[Entry.of(row) for row in audit.every_entry(session, subject_id=subject.id)],
         )
     service.log(caller, Action.SUBJECT_DISCLOSE, gallery.id, subject.id)

@@ -50,6 +50,8 @@ class Action(StrEnum):
     GALLERY_EXPORT = "gallery.export"
     GALLERY_IMPORT = "gallery.import"
     SUBJECT_MERGE = "subject.merge"
+    SIGN_IN = "console.sign_in"
+    SIGN_OUT = "console.sign_out"
     APIKEY_CREATE = "apikey.create"
     APIKEY_REVOKE = "apikey.revoke"
     KEYS_ROTATE = "keys.rotate"

@@ -10,10 +10,11 @@ from biokeep import clock
 from biokeep.errors import ConflictError
 from biokeep.store import audit, backup_file, files, schema
 from biokeep.store.store import Store
-from biokeep.store.tables import master_keys, metadata, sources, state
+from biokeep.store.tables import master_keys, metadata, osia, sources, state
 
 _ROWS = 2000
 _CHUNK_BYTES = 8 << 20
+_LARGE = {column.table: column for column in (sources.c.sealed, osia.tasks.c.result)}
 
 
 def backup(store: Store, actor: str, path: Path) -> backup_file.Header:
@@ -41,14 +42,15 @@ def backup(store: Store, actor: str, path: Path) -> backup_file.Header:
 def _chunks(connection: sa.Connection, table: sa.Table) -> Iterator[backup_file.Chunk]:
     """In key order, which a restore needs for the append-only tables."""
     key, columns = list(table.primary_key), list(table.c.keys())
+    large = _LARGE.get(table)
     # A sample can be many megabytes, so the length of a page follows the size of its rows.
-    query, limit = table.select().order_by(*key), 1 if table is sources else _ROWS
+    query, limit = table.select().order_by(*key), 1 if large is not None else _ROWS
     rows = connection.execute(query.limit(limit)).all()
     while rows:
         yield table.name, columns, [tuple(row) for row in rows]
         later = sa.tuple_(*key) > tuple(rows[-1]._mapping[column] for column in key)
-        if table is sources:
-            sizes = sa.select(sa.func.length(sources.c.sealed)).where(later).order_by(*key).limit(_ROWS)
+        if large is not None:
+            sizes = sa.select(sa.func.length(large)).where(later).order_by(*key).limit(_ROWS)
             limit = _fitting(connection.scalars(sizes).all())
         rows = connection.execute(query.where(later).limit(limit)).all()
 

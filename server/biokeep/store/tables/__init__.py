@@ -3,7 +3,7 @@
 Ids come from one counter in `state`, so no id is reused and no two kinds of row share one by chance.
 """
 
-from biokeep.store.tables import adaptation, doors, osia
+from biokeep.store.tables import adaptation, doors, osia, sessions
 from biokeep.store.tables.columns import metadata
 from biokeep.store.tables.core import (
     api_keys,
@@ -37,6 +37,7 @@ __all__ = [
     "replies",
     "samples",
     "service_keys",
+    "sessions",
     "sources",
     "state",
     "subjects",
