@@ -133,7 +133,7 @@ def test_a_moved_encounter_outlives_its_first_owner(site, abis):
 
 def test_a_merge_takes_every_encounter_or_none(abis):
     for person, name, seed in (("ada", "1", 1), ("ada", "2", 2), ("bob", "2", 3), ("eve", "3", 4)):
-        ok(abis.create(person, name, finger(seed)))
+        ok(abis.create(person, name, finger(seed), galleries="g" if person == "eve" else "gh"))
     assert refusal(abis.send("POST", "/persons/bob/merge/ada")) == (409, "encounter_exists")
     assert refusal(abis.send("POST", "/persons/ada/merge/ada")) == (409, "encounter_exists")
     assert len(abis.read("ada")) == 2
@@ -141,10 +141,11 @@ def test_a_merge_takes_every_encounter_or_none(abis):
     ok(abis.api.put(subject_path("ada"), json={"attributes": {"desk": 7}, "cards": [card]}))
     ok(abis.send("POST", "/persons/eve/merge/ada"))
     assert [each["encounterId"] for each in abis.read("eve")] == ["1", "2", "3"]
+    assert abis.read("eve", "2")["galleries"] == ["g", "h"]
     assert (abis.api.names(), abis.who(finger(2, 1))) == (["bob", "eve"], ["eve"])
     heir = ok(abis.api.get(subject_path("eve")))
     assert (heir["attributes"], heir["cards"]) == ({"desk": 7}, [])
-    assert len(audited(abis, "subject.merge")) == 1
+    assert len(audited(abis, "subject.merge")) == 2
 
 
 def test_a_native_merge_keeps_encounters_of_one_id_apart(sqlite_abis):

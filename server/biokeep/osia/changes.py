@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, replace
 from pydantic import ValidationError
 
 from biokeep.errors import ConflictError
-from biokeep.gallery import enrolment, erasing, profiles
+from biokeep.gallery import enrolment, erasing, profiles, reviewing
 from biokeep.gallery.enrolment import Prepared
 from biokeep.gallery.policy import Gallery
 from biokeep.gallery.service import gallery_in
-from biokeep.gallery.values import request_of
 from biokeep.osia import persons
 from biokeep.osia.calls import Call
 from biokeep.osia.persons import Copy, Person
@@ -117,34 +116,28 @@ class Change:
         stored = copy.stored
         osia_encounters.describe(self.transaction, copy.subject, stored.id, stored.name, self.touched(copy))
 
-    def move(self, copies: Sequence[Copy], taker: Person, *, same_human: bool) -> None:
+    def move(self, copies: Sequence[Copy], taker: Person) -> None:
         if any(copy.stored.name in taker.encounters for copy in copies):
             raise id_clash()
         for copy in copies:
             erasing.refuse_if_held(copy.subject.legal_hold)
             # Another person's consent is not the taker's.
-            origin = copy.subject if same_human else replace(copy.subject, profile={})
+            origin = replace(copy.subject, profile={})
             description = copy.stored.description if copy.gallery.id not in taker.subjects else {}
             subject = self.subject_for(copy.gallery, taker, description, origin)
             osia_encounters.move(
-                self.transaction,
-                replace(copy.stored, description=self.touched(copy)),
-                subject,
-                keep_name=True,
+                self.transaction, replace(copy.stored, description=self.touched(copy)), subject
             )
             self._received(subject)
             self.log(Action.ENCOUNTER_MOVE, copy.subject, encounter=copy.stored.id, to=subject.id)
             self.log(Action.ENCOUNTER_MOVE, subject, encounter=copy.stored.id, source=copy.subject.id)
 
-    def absorb(self, gallery: Gallery, taker: Person, gone: Subject) -> None:
-        """Erase a merged subject. The heir gains their missing attributes, but none of their access."""
+    def merge(self, gallery: Gallery, taker: Person, gone: Subject) -> None:
         erasing.refuse_if_held(gone.legal_hold)
         heir = self.subject_for(gallery, taker, {}, gone)
-        attributes = gone.profile.get("attributes", {}) | heir.profile.get("attributes", {})
-        change = request_of(profiles.ProfileChange, attributes=attributes)
-        profiles.create_or_change(self.transaction, gallery, heir.name, heir, change)
-        self.log(Action.SUBJECT_MERGE, heir, source=gone.id)
-        self.erase_subject(gallery, gone.id, "merge")
+        reviewing.merge_into(self.transaction, self.call.caller, gallery, heir, gone)
+        self._received(heir)
+        self.shrunk.add(gallery.name)
 
     def erase(self, copy: Copy) -> None:
         erasing.refuse_if_held(copy.subject.legal_hold)
@@ -160,8 +153,8 @@ class Change:
         self.erase(copy)
         self.erase_if_bare(copy.gallery, copy.subject)
 
-    def erase_subject(self, gallery: Gallery, subject_id: int, cause: str = "request") -> None:
-        erasing.erase_rows(self.transaction, self.call.caller, gallery, [subject_id], cause)
+    def erase_subject(self, gallery: Gallery, subject_id: int) -> None:
+        erasing.erase_rows(self.transaction, self.call.caller, gallery, [subject_id], "request")
         self.shrunk.add(gallery.name)
 
     def _received(self, subject: Subject) -> None:

@@ -109,7 +109,7 @@ def delete_person(call: Call, person: str, query: Deferrable) -> Result:
 def move(call: Call, target: str, source: str, encounter: str, query: Deferrable) -> Result:
     with changing(call) as change:
         giver, taker = change.person(source).required(), change.person(target).required()
-        change.move(giver.copies(encounter), taker, same_human=False)
+        change.move(giver.copies(encounter), taker)
         for copy in giver.copies(encounter):
             change.erase_if_bare(copy.gallery, copy.subject)
     return Result()
@@ -120,10 +120,11 @@ def merge(call: Call, target: str, source: str, query: Deferrable) -> Result:
         giver, taker = change.person(source).required(), change.person(target).required()
         if source == target:
             raise ConflictError(ID_CLASH, "a person cannot be merged into themselves")
-        change.move([copy for copies in giver.encounters.values() for copy in copies], taker, same_human=True)
+        if giver.encounters.keys() & taker.encounters.keys():
+            raise id_clash()
         for gallery in call.galleries(change.transaction):
             if gone := giver.subjects.get(gallery.id):
-                change.absorb(gallery, taker, gone)
+                change.merge(gallery, taker, gone)
     return Result()
 
 

@@ -92,9 +92,7 @@ def erase(transaction: Transaction, encounter_id: int) -> None:
     transaction.erased = True
 
 
-def move(
-    transaction: Transaction, encounter: StoredEncounter, target: Subject, *, keep_name: bool = False
-) -> None:
+def move(transaction: Transaction, encounter: StoredEncounter, target: Subject) -> None:
     """Give the encounter to another subject of its gallery, sealed with that subject's key.
 
     Each ciphertext is overwritten with one of the same length, which leaves no stale copy. What was learned
@@ -116,15 +114,21 @@ def move(
     for sample_id in transaction.execute(_samples_in(encounter.id)).scalars().all():
         reseal(sources, "source", sample_id)
         reseal(osia.samples, _SAMPLE, sample_id)
-    name = encounter.name
-    taken = osia.encounters.select().filter_by(lookup=_lookup(transaction, target, name))
-    # Two encounters of one name would be taken for copies of each other.
-    if not keep_name and transaction.execute(taken).first():
-        name = _native_name(transaction, encounter.id)
+    name = _name_after_move(transaction, encounter, target)
     describe(transaction, target, encounter.id, name, encounter.description)
     transaction.execute(samples.update().where(in_it).values(subject_id=target.id))
     transaction.execute(encounters.update().filter_by(id=encounter.id).values(subject_id=target.id))
     transaction.erased = True
+
+
+def _name_after_move(session: Session, encounter: StoredEncounter, target: Subject) -> str:
+    """Its own, unless another encounter of the target's person would then be taken for a copy of it."""
+    same_name = osia.encounters.c.lookup == _lookup(session, target, encounter.name)
+    rows = session.execute(_DESCRIBED.where(same_name)).all()
+    owners = subjects.by_ids(session, {row.subject_id for row in rows})
+    namesakes = [_open(session, owners[row.subject_id], row) for row in rows if row.subject_id in owners]
+    created = {each.description.get("createdDate") for each in (encounter, *namesakes)}
+    return encounter.name if len(created) == 1 else _native_name(session, encounter.id)
 
 
 def _samples_in(encounter_id: int) -> sa.Select[int]:
