@@ -115,6 +115,13 @@ def test_a_face_whose_lengths_are_short_keeps_its_whole_picture(short_by, offset
     assert dumps(biorecords.convert(loads(data), "iso19794-5:2005")) == FACE_2005
 
 
+@pytest.mark.parametrize("length", [65535, 65536, 65539, 65540])
+def test_a_long_ansi_length_is_kept_where_the_short_one_would_just_do(length):
+    short = examples.file(Kind.MINUTIAE, "ansi378:2004")
+    data = short[:8] + length.to_bytes(6) + short[10:]
+    assert dumps(loads(data, "ansi378:2004")) == data
+
+
 def test_an_unknown_code_is_data_in_the_model():
     data = changed(ISO_2005, 24, b"\x63")
     record = loads(data)

@@ -146,9 +146,10 @@ def _read_views(layout: Layout, format: str, reader: Reader) -> MinutiaeRecord:
         reader.note(
             Severity.WARNING, "device_type", "a 21-byte header", "the 20-byte header of the 2007 draft"
         )
-    elif layout is _ANSI_2004_LONG and length <= 0xFFFF:
+    elif layout is _ANSI_2004_LONG and length - layout.size + _ANSI_2004.size <= 0xFFFF:
         quirks["long_length"] = True
-        reader.note(Severity.WARNING, "length", "the 6-byte length form only from 65536", length)
+        if length <= 0xFFFF:
+            reader.note(Severity.WARNING, "length", "the 6-byte length form only from 65536", length)
     if not count:
         if reader.data[reader.offset : min(reader.start + length, reader.end)].strip(b"\0"):
             raise UnknownFormatError(
