@@ -3,6 +3,7 @@ speaks against it. Two tiny networks say how loudly; their sum is the raw simila
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -74,7 +75,7 @@ def weigh(clues: Array, count: int, networks: Array) -> float:
 @kernel
 def gather(probe: Array, reference: Array, counts: tuple[int, int], state: Array, clues: Array) -> int:
     """Write the clues of a pairing, and return how many there are."""
-    count = 0
+    count: Any = np.int64(0)  # With a plain 0, numba would compile each callee a second time.
     moved = probe.copy()
     for i in range(counts[0]):
         moved[X * ROW + i], moved[Y * ROW + i] = state[PLACE_X * ROW + i], state[PLACE_Y * ROW + i]

@@ -19,7 +19,7 @@ MIN_PICTURE_SIDE, MAX_PICTURE_SIDE, MAX_PRINT_SIDE = 64, 2000, 1024
 MIN_WAVINESS = 0.72  # Below it, a picture is a photograph.
 # A picture below either of these may be a photograph or noise, and must prove itself by its minutiae.
 PLAIN_WAVINESS, PLAIN_COHERENCE = 0.92, 0.2
-MIN_TOTAL_CONFIDENCE = 7.0
+MIN_TOTAL_CONFIDENCE, MIN_CONFIDENCE_PER_BLOCK = 7.0, 0.005
 
 
 class Extractor(Protocol):
@@ -74,7 +74,8 @@ def from_pixels(extractor: Extractor, pixels: Pixels, position: int = 0) -> Temp
         )
     minutiae = extractor(pixels[rows, columns])
     doubtful = waviness < PLAIN_WAVINESS or np.median(ridges.coherence[ridges.touched]) < PLAIN_COHERENCE
-    if doubtful and minutiae[:, CONFIDENCE].sum() < MIN_TOTAL_CONFIDENCE:
+    proof = max(MIN_TOTAL_CONFIDENCE, MIN_CONFIDENCE_PER_BLOCK * np.count_nonzero(ridges.touched))
+    if doubtful and minutiae[:, CONFIDENCE].sum() < proof:
         raise _not_a_fingerprint()
     minutiae[:, X] += columns.start
     minutiae[:, Y] += rows.start

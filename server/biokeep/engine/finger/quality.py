@@ -9,8 +9,11 @@ from biokeep.engine.finger.arrays import CONFIDENCE
 from biokeep.engine.finger.ridges import Survey
 from biokeep.engine.finger.template import Template
 
-USABLE, GOOD = 15, 50
-HALF_MARKS_MINUTIAE = 14.0
+# Below USABLE, a print misses about half of its mates.
+USABLE, GOOD = 10, 60
+HALF_MARKS_MINUTIAE = 6.0
+FEWEST_USABLE_MINUTIAE = 8
+USUAL_BEST_CONFIDENCE = 0.8  # Of our own extractor. Other vendors' qualities are scaled to it.
 SMALL_BLOCKS = 650  # About 110 square millimetres.
 FEW_MINUTIAE = 20
 DRY_INKINESS, SMUDGED_INKINESS = -0.25, 0.1
@@ -35,9 +38,11 @@ def assess(template: Template, ridges: Survey | None = None) -> None:
     """Write the score and the faults into a new template. Imported minutiae come without a picture."""
     confidence = template.minutiae[:, CONFIDENCE]
     if ridges is None:
-        confidence = confidence / confidence[0]
+        confidence = confidence * (USUAL_BEST_CONFIDENCE / confidence[0])
     sure = (float(np.square(confidence).sum()) / HALF_MARKS_MINUTIAE) ** 2
     score = round(100 * sure / (1 + sure))
+    if len(template) < FEWEST_USABLE_MINUTIAE:
+        score = min(score, USABLE - 1)
     template.record["finger_quality"] = score
     template.record["faults"] = 0 if score >= GOOD else _faults(template, ridges) or Fault.UNCLEAR
 
