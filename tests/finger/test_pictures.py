@@ -54,6 +54,14 @@ def test_pictures_as_sensors_give_them_match(engine, template, of_pixels, change
     assert engine.compare(of_pixels(change(synthetic.impression(1, 1))), template(1)) > 6
 
 
+def test_two_parts_of_a_finger_merge_into_a_better_template(engine, template, of_pixels):
+    parts = [of_pixels(synthetic.impression(1, 2)[:250]), of_pixels(synthetic.impression(1, 3)[150:])]
+    merged = engine.merge(parts)
+    assert engine.compare(merged, template(1)) > max(engine.compare(part, template(1)) for part in parts)
+    assert engine.compare(merged, template(2)) < 4
+    assert engine.quality(merged).usable
+
+
 def test_lossy_files_match(engine, template):
     pixels, jpeg = synthetic.impression(1, 1), io.BytesIO()
     Image.fromarray(pixels).convert("RGB").save(jpeg, "JPEG", quality=30, dpi=(72, 72))

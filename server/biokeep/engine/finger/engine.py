@@ -12,6 +12,7 @@ from biokeep.engine.calibration import Calibration
 from biokeep.engine.finger import exchange, matching, quality, synthetic
 from biokeep.engine.finger.extraction import Extractor, from_pixels, pixels_at_500_dpi
 from biokeep.engine.finger.index import FingerIndex
+from biokeep.engine.finger.mosaic import mosaic
 from biokeep.engine.finger.template import FORMAT_VERSION, Template, records_from
 from biokeep.engine.samples import Modality, Sample
 
@@ -51,6 +52,11 @@ class FingerEngine(Engine[Template]):
         moved = self.loads(self.dumps(template))
         moved.record["position"] = position
         return moved
+
+    def merge(self, templates: Sequence[Template]) -> Template:
+        merged = mosaic(templates[0], templates[1:])
+        quality.assess(merged)
+        return merged
 
     def index(self) -> FingerIndex:
         return FingerIndex(self._calibration)
