@@ -56,7 +56,7 @@ def measure(api, rounds, each):
         panel = stack.enter_context(closing(Panel(listener.accept()[0], key)))
         dead = add_dead_outputs(door, stack)
         door.ready()
-        for with_dead in [False, True] * rounds:
+        for with_dead in [False, True, True, False] * rounds:
             for name in dead:
                 ok(api.patch(f"/v1/outputs/{name}", json={"enabled": with_dead}))
             time.sleep(1)
@@ -75,13 +75,13 @@ if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--size", type=int, default=100_000)
     parser.add_argument(
-        "--rounds", type=int, default=4, help="of 50 requests with dead outputs, and 50 without"
+        "--rounds", type=int, default=5, help="of 40 requests with dead outputs, and 40 without"
     )
     options = parser.parse_args()
     with site_with_gallery(options) as site:
         add_strangers(site, options, range(options.size))
         with site.served() as api:
-            for with_dead, pairs in measure(api, options.rounds, 50).items():
+            for with_dead, pairs in measure(api, options.rounds, 20).items():
                 print(f"{options.size:,} subjects, {'four' if with_dead else 'no'} dead outputs")
                 for name, seconds in zip(("decision", "card read"), np.transpose(pairs), strict=True):
                     spread = np.percentile(1000 * seconds, [50, 95, 100])

@@ -4,12 +4,14 @@ import http.client
 import re
 import socket
 import ssl
+import struct
+import sys
 import threading
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from urllib.parse import SplitResult, urlsplit
 
 from biokeep.errors import BiokeepError
@@ -49,11 +51,12 @@ def exchange(
     *,
     timeout_s: float,
     max_bytes: int = 0,
+    authorities: str | None = None,
 ) -> Reply:
-    """Reads no more than `max_bytes` of the answer's body."""
+    """Reads no more than `max_bytes` of the answer's body. `authorities`, in PEM, replace the system's."""
     parts, deadline = split(url), time.monotonic() + timeout_s
     connection = (
-        http.client.HTTPSConnection(parts.netloc, timeout=timeout_s, context=_tls())
+        http.client.HTTPSConnection(parts.netloc, timeout=timeout_s, context=_tls(authorities))
         if parts.scheme == "https"
         else http.client.HTTPConnection(parts.netloc, timeout=timeout_s)
     )
@@ -61,6 +64,9 @@ def exchange(
     try:
         with closing(connection):
             connection.connect()
+            drop_unsent_on_close(connection.sock)
+            if time.monotonic() >= deadline:
+                raise TimeoutError
             # A socket's timeout starts again with every byte, so a slow peer could hold a thread for ever.
             watchdog = threading.Timer(deadline - time.monotonic(), _cut, [connection.sock])
             watchdog.start()
@@ -76,13 +82,20 @@ def exchange(
             return Reply(response.status, content)
     except (OSError, UnicodeError, http.client.HTTPException) as error:
         if time.monotonic() < deadline:
-            raise UnreachableError("unreachable", f"the exchange failed ({type(error).__name__})") from None
+            raise UnreachableError("unreachable", f"the exchange failed ({type(error).__name__})") from error
     raise UnreachableError("timed_out", f"no complete answer came within {timeout_s:.2g} s")
 
 
-@cache
-def _tls() -> ssl.SSLContext:
-    return ssl.create_default_context()
+def drop_unsent_on_close(connection: socket.socket) -> None:
+    """After an ordinary close, TCP goes on trying for minutes."""
+    with suppress(OSError):
+        linger = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
+
+
+@lru_cache(maxsize=64)
+def _tls(authorities: str | None) -> ssl.SSLContext:
+    return ssl.create_default_context(cadata=authorities)
 
 
 def _cut(connected: socket.socket) -> None:

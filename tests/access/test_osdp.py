@@ -108,6 +108,19 @@ def test_a_reply_that_was_lost_is_not_repeated_after_the_deadline(wired, serial_
     assert serial_panel.card(2) is None
 
 
+def test_the_traffic_of_other_readers_on_the_bus_is_passed_over(wired, serial_panel):
+    def frame(address, code):
+        head = bytes([0x53, address, 7, 0, 1, code])
+        return b"\xff" + head + bytes([-sum(head) % 256])
+
+    others = b"".join(frame(address, 0x60) + frame(0x80 | address, 0x40) for address in range(1, 8))
+    write = serial_panel.wire.write
+    serial_panel.wire.write = lambda poll: write(others + poll) - len(others)
+    for _ in range(3):
+        assert wired.settled(wired.grant())["state"] == "delivered"
+        assert serial_panel.card() == (ADA_CARD, 26)
+
+
 def test_a_panel_that_calls_again_gets_only_new_grants(wired, keep):
     port = free_port()
     wired.output(osdp={"door": "front", "listen": f"127.0.0.1:{port}", "key": KEY})

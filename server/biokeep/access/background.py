@@ -17,6 +17,7 @@ from biokeep import clock
 from biokeep.access import events, output_settings
 from biokeep.access.courier import Courier, complain
 from biokeep.access.event import OPENS_FOR_MS
+from biokeep.access.signals import bell
 from biokeep.errors import UnavailableError
 from biokeep.gallery.service import Service
 from biokeep.store import doors, outbox, outbox_outputs
@@ -39,16 +40,15 @@ class _Dispatcher:
         self._unusable: dict[int, str] = {}
         self._rushed: dict[tuple[int, int], int] = {}
         self._held_until = 0.0
-        self._heard = events.bell.rings
+        self._heard = bell.rings
 
     def review(self) -> None:
         """Keep a courier for each output that this process holds, and for no other."""
         with self._store.read() as session:
             rows = outbox_outputs.every_output(session)
-            every_door = doors.every_door(session) if rows else []
-        for output_id, courier in self._couriers.items():
-            if output_id not in {row.id for row in rows}:
-                courier.link.show_doors({})
+            door_ids = doors.ids(session)
+        for deleted in self._couriers.keys() - {row.id for row in rows}:
+            self._couriers[deleted].link.show_doors({})
         held = self._hold([row for row in rows if self._may_take(row)])
         for output_id, courier in list(self._couriers.items()):
             if (
@@ -64,7 +64,8 @@ class _Dispatcher:
             except ImportError:
                 self._unusable[output_id] = "the server lacks biokeep's `osdp` extra"
         for courier in self._couriers.values():
-            courier.link.show_doors({d.id: d.name for d in every_door if courier.settings.serves(d.name)})
+            served = courier.settings.named_doors or door_ids
+            courier.link.show_doors({door_ids[name]: name for name in served if name in door_ids})
 
     def review_or_let_go(self) -> None:
         try:
@@ -74,8 +75,8 @@ class _Dispatcher:
                 self._retire_all()
 
     def dispatch(self) -> None:
-        events.bell.wait(self._heard, _POLL_S if self._couriers else _REVIEW_S)
-        heard, self._heard, couriers = self._heard, events.bell.rings, self._couriers.copy()
+        bell.wait(self._heard, _POLL_S if self._couriers else _REVIEW_S)
+        heard, self._heard, couriers = self._heard, bell.rings, self._couriers.copy()
         if not couriers or time.monotonic() > self._held_until:
             return
         now = clock.now_ms()
@@ -163,4 +164,4 @@ def running(service: Service) -> Iterator[None]:
             yield
         finally:
             stopping.set()
-            events.bell.ring()
+            bell.ring()

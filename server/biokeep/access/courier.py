@@ -9,10 +9,11 @@ from functools import partial
 from biokeep import clock
 from biokeep.access import output_settings
 from biokeep.access.event import Facts, told
-from biokeep.access.links.base import GoneError, Link, LinkError, Parcel, UnconfirmedError, cause
+from biokeep.access.links.base import READY, GoneError, Link, LinkError, Parcel, UnconfirmedError, cause
 from biokeep.access.links.mqtt import MqttLink
 from biokeep.access.links.webhook import WebhookLink
 from biokeep.access.output_settings import Mqtt, Osdp, OutputSettings
+from biokeep.access.signals import deciding
 from biokeep.errors import UnavailableError
 from biokeep.store import audit, outbox, outbox_outputs
 from biokeep.store.outbox import State
@@ -24,6 +25,7 @@ _GRANTS_AT_ONCE = 8
 _GRANT_RETRY_S = 0.25
 _ATTEMPT_S = 5
 _IDLE_S = 0.5
+_GIVE_WAY_S = 0.2
 # However long the backlog, a receiver that is down costs one attempt in this time.
 _PAUSE_AFTER_FAILURE_S = 1
 _LONGEST_BACKOFF_MS = 300_000
@@ -72,14 +74,21 @@ class Courier:
         self._backlog.join(_ATTEMPT_S)
         self.link.close()
 
+    def _give_way(self) -> None:
+        """An output that is failing does its work between decisions, where it can."""
+        if self.link.status != READY:
+            deciding.await_lull(_GIVE_WAY_S)
+
     def _deliver_grant(self, delivery: Row) -> None:
         try:
-            attempts, failure = 0, None
-            while not self._stopping.is_set() and (parcel := self._parcel(delivery, "access.granted")):
+            self._give_way()
+            parcel, attempts, failure = self._parcel(delivery, "access.granted"), 0, None
+            while parcel and time.monotonic() < parcel.deadline and not self.stopped:
                 attempts, failure = attempts + 1, self._send(parcel)
                 if failure is None or isinstance(failure, UnconfirmedError | GoneError):
                     break
                 self._stopping.wait(_GRANT_RETRY_S)
+                self._give_way()
             if attempts:
                 self._note(delivery, "access.granted", attempts, failure, delivery.opens_until)
         except Exception as error:
@@ -89,6 +98,7 @@ class Courier:
 
     def _work_off_backlog(self) -> None:
         while not self._stopping.is_set():
+            self._give_way()
             self._nudged.clear()
             try:
                 with self._store.read() as session:
@@ -145,7 +155,10 @@ class Courier:
             if failure is None:
                 outbox.note(transaction, delivery, State.DELIVERED, None, **facts)
                 return
-            outbox.note(transaction, delivery, State.PENDING, again_at, **facts | {"detail": cause(failure)})
+            state, due_at = (
+                (State.PENDING, again_at) if again_at < delivery.expires_at else (State.EXPIRED, None)
+            )
+            outbox.note(transaction, delivery, state, due_at, **facts | {"detail": cause(failure)})
             if isinstance(failure, GoneError):
                 outbox_outputs.disable(transaction, self.output.id, f"disabled: {failure}")
                 audit.append(
@@ -158,6 +171,7 @@ class Courier:
 
         if isinstance(failure, GoneError):
             self.stop()
+        self._give_way()
         self._store.write_shared(write)
 
 

@@ -12,6 +12,7 @@ from biokeep import clock
 from biokeep.access import events, output_settings, recognition, schedules
 from biokeep.access.doors import EVERYONE, Door, door_in
 from biokeep.access.reasons import Reason
+from biokeep.access.signals import bell, deciding
 from biokeep.engine import SampleError
 from biokeep.errors import BiokeepError, ForbiddenError, InvalidError, TooLargeError, UnavailableError
 from biokeep.gallery import learning
@@ -76,17 +77,21 @@ def decide(service: Service, caller: Caller, door_name: str, request: DecideRequ
         raise ForbiddenError("forbidden", "this key may not identify, so it must send `card`")
     if not (request.card or found.files):
         raise InvalidError("no_sample", "send at least one `face`, `finger` or `record`")
-    try:
-        found.denial = _refusal(door, request) or _examine(service, caller, door, request, found)
-    except Exception as error:
-        found.denial, found.detail = _fault(error)
-    lookup = service.store.keys.lookup
-    digests = {lookup("seen", hashlib.sha256(file).hexdigest())[:_DIGEST_BYTES] for file in found.files}
-    decision = service.store.write_shared(partial(_conclude, caller, door, request, found, digests))
-    events.bell.ring()
+    with deciding.at(door.name):
+        try:
+            found.denial = _refusal(door, request) or _examine(service, caller, door, request, found)
+        except Exception as error:
+            found.denial, found.detail = _fault(error)
+        digests = {_digest(service, file) for file in found.files}
+        decision = service.store.write_shared(partial(_conclude, caller, door, request, found, digests))
+    bell.ring()
     if decision.granted and found.gallery and found.outcome and found.outcome.subject:
         learning.offer(service, caller, found.gallery, found.outcome.subject, found.probes)
     return decision
+
+
+def _digest(service: Service, file: bytes) -> bytes:
+    return service.store.keys.lookup("seen", hashlib.sha256(file).hexdigest())[:_DIGEST_BYTES]
 
 
 def _refusal(door: Door, request: DecideRequest) -> Reason | None:

@@ -1,6 +1,5 @@
 """Writing events to the outbox, listing them, and following them live."""
 
-import threading
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
@@ -9,6 +8,7 @@ from biokeep.access.doors import Door, door_in
 from biokeep.access.event import OPENS_FOR_MS, Event, Facts, told
 from biokeep.access.output_settings import OutputSettings
 from biokeep.access.reasons import Reason
+from biokeep.access.signals import bell
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.cards import Card
 from biokeep.gallery.service import Service, gallery_in
@@ -22,26 +22,6 @@ RETRIED_FOR_MS = clock.DAY_MS
 KEPT_MS = 30 * clock.DAY_MS
 _STREAM_PAGE = 200
 _STREAM_POLL_S = 0.1
-
-
-class Bell:
-    """Wakes this process's followers at once. Those of other processes find the event when they next poll."""
-
-    def __init__(self) -> None:
-        self.rings = 0
-        self._changed = threading.Condition()
-
-    def ring(self) -> None:
-        with self._changed:
-            self.rings += 1
-            self._changed.notify_all()
-
-    def wait(self, heard: int, seconds: float) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: self.rings != heard, seconds)
-
-
-bell = Bell()
 
 
 class EventFilter(Model):

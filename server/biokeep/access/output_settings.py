@@ -6,10 +6,10 @@ import ssl
 from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
+from biokeep import outbound
 from biokeep.access.event import EventType
 from biokeep.gallery.values import Label, Model, Name, omitted
 from biokeep.store import outbox_outputs
@@ -71,7 +71,7 @@ _Types = Annotated[list[EventType], Field(min_length=1, max_length=3)]
 
 
 class Webhook(Model):
-    url: str = Field(pattern=f'^https?://{_HOST}(:[0-9]{{1,5}})?([/?][!-"$-~]*)?$', max_length=2000)
+    url: str = Field(max_length=2000)
     secret: Annotated[str, AfterValidator(_secret)] | None = omitted()
     """`whsec_...`. Left out, one is made, and shown once."""
     ca: _Certificates | None = None
@@ -84,9 +84,7 @@ class Webhook(Model):
 
     @model_validator(mode="after")
     def _safe_url(self) -> Self:
-        url = urlsplit(self.url)
-        if url.port == 0:
-            raise ValueError("`url` must have a port from 1 to 65535")
+        url = outbound.split(self.url)
         if url.scheme == "http" and not (self.allow_http or _is_loopback(url.hostname or "")):
             raise ValueError("`url` would carry names in the clear; use https, or set `allow_http`")
         return self

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import cast
 
@@ -12,11 +12,10 @@ from pydantic import ValidationError
 
 from biokeep.access.events import Follower, StreamQuery
 from biokeep.api import parsing
-from biokeep.api.authentication import authenticate, bearer_token
+from biokeep.api.authentication import authenticate, credential
 from biokeep.api.route import Route
 from biokeep.errors import BiokeepError, UnavailableError
-from biokeep.gallery import credentials
-from biokeep.gallery.callers import Role
+from biokeep.gallery.callers import Caller, Role
 from biokeep.gallery.service import Service
 from biokeep.gallery.values import invalid
 
@@ -37,12 +36,12 @@ class EventStreams:
         follower = Follower(self._service, caller, _query())
         if not self._places.acquire(blocking=False):
             raise UnavailableError("too_many_streams", f"a server carries {MAX_STREAMS} event streams")
-        response = Response(self._lines(follower, bearer_token()), mimetype="text/event-stream")
+        response = Response(self._lines(follower, credential(self._service)), mimetype="text/event-stream")
         response.headers["X-Accel-Buffering"] = "no"
         response.call_on_close(self._places.release)
         return response
 
-    def _lines(self, follower: Follower, token: str) -> Iterator[str]:
+    def _lines(self, follower: Follower, check_again: Callable[[], Caller]) -> Iterator[str]:
         """Ends when the server stops, the key is revoked or the database fails. The reader then resumes."""
         server = cast(WorkerThread, threading.current_thread()).server
         # A reader that is cut off before its first event still has a place to resume from.
@@ -53,7 +52,7 @@ class EventStreams:
                 after, events = follower.after, follower.poll()
                 quiet = time.monotonic() - beat_at > _HEARTBEAT_S
                 if quiet or follower.after != after:
-                    credentials.authenticate(self._service, token)
+                    check_again()
                     beat_at = time.monotonic()
                 if quiet:
                     yield ":\n\n"

@@ -52,6 +52,10 @@ def find(session: Session, name: str) -> DoorRow | None:
     return None if row is None else _door(session, row)
 
 
+def ids(session: Session) -> dict[str, int]:
+    return {row.name: row.id for row in session.execute(sa.select(doors.c.name, doors.c.id))}
+
+
 def every_door(session: Session) -> list[DoorRow]:
     """A damaged one is reported and left out."""
     found = []

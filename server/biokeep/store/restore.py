@@ -144,6 +144,8 @@ def _apply(transaction: Transaction, later: _Later) -> int:
     # Ids given out after the backup must not be given again, even if their database is lost.
     transaction.next_id = max(transaction.next_id, later.next_id, time.time_ns() // 1000)
     _continue_log(transaction, later.entries)
+    # A sign-out made after the backup must stay made.
+    transaction.execute(tables.sessions.sessions.delete())
     for key_id in later.revoked:
         apikeys.revoke(transaction, key_id)
     for column, value, ids in (

@@ -1,11 +1,7 @@
 """What a courier needs of a connection."""
 
-import socket
-import struct
-import sys
 import time
 from abc import ABC, abstractmethod
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from biokeep.access.event import Event
@@ -59,10 +55,3 @@ class Link(ABC):
 
 def cause(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
-
-
-def drop_unsent_on_close(connection: socket.socket) -> None:
-    """After an ordinary close, TCP goes on trying for minutes."""
-    with suppress(OSError):
-        linger = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import serial
 
-from biokeep.access.links.base import drop_unsent_on_close
 from biokeep.access.output_settings import Osdp, host_and_port
+from biokeep.outbound import drop_unsent_on_close
 
 _CONNECT_S = 2
 # A reader only answers, so nothing else would show that the panel has lost power.

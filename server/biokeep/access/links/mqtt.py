@@ -11,7 +11,7 @@ import ssl
 import threading
 import time
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, cast
 
 import paho.mqtt.client as paho
@@ -28,9 +28,9 @@ from biokeep.access.links.base import (
     Parcel,
     UnconfirmedError,
     cause,
-    drop_unsent_on_close,
 )
 from biokeep.access.output_settings import Mqtt, host_and_port
+from biokeep.outbound import drop_unsent_on_close
 
 _KEEPALIVE_S = 15
 _RECONNECT_S = 1
@@ -46,6 +46,14 @@ class _TlsSocket(ssl.SSLSocket):
         except OSError:
             self.close()
             raise
+
+
+@lru_cache(maxsize=64)
+def _tls(authorities: str | None) -> ssl.SSLContext:
+    """Loading the system's certificates takes as long as a decision."""
+    context = ssl.create_default_context(cadata=authorities)
+    context.sslsocket_class = _TlsSocket
+    return context
 
 
 class _Connection:
@@ -68,9 +76,7 @@ class _Connection:
     def open(self) -> None:
         mqtt = self._mqtt
         if mqtt.tls:
-            context = ssl.create_default_context(cadata=mqtt.ca)
-            context.sslsocket_class = _TlsSocket
-            self.client.tls_set_context(context)
+            self.client.tls_set_context(_tls(mqtt.ca))
         if mqtt.username:
             self.client.username_pw_set(mqtt.username, mqtt.password)
         self.client.will_set(f"{mqtt.prefix}/available", "offline", qos=1, retain=True)
@@ -122,6 +128,7 @@ class MqttLink(Link):
     def __init__(self, mqtt: Mqtt, identity: str) -> None:
         self._mqtt, self._identity = mqtt, identity
         self._available = f"{mqtt.prefix}/available"
+        self._doors: dict[int, str] | None = None
         self._configs: dict[str, str] = {}
         self._connection: _Connection | None = None
         self._closing = threading.Event()
@@ -148,13 +155,15 @@ class MqttLink(Link):
             raise UnconfirmedError(str(error)) from None
 
     def show_doors(self, doors: dict[int, str]) -> None:
-        before = self._configs
+        if doors == self._doors:
+            return
+        self._doors, before = doors, self._configs
         if self._mqtt.discovery_prefix:
             self._configs = {self._config_topic(row): self._config(row, name) for row, name in doors.items()}
         if self._thread.ident is None:
             # Only now: until the doors are known, every retained entity would look like a leftover.
             self._thread.start()
-        elif (connection := self._connection) and before != self._configs:
+        elif connection := self._connection:
             self._retain(connection.client, dict.fromkeys(before, "") | self._configs)
 
     def close(self) -> None:

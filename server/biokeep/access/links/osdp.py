@@ -17,11 +17,15 @@ from osdp import Capability, commands
 from biokeep.access.links.base import READY, Link, LinkError, Parcel, UnconfirmedError, cause
 from biokeep.access.links.lines import Line, Lines
 from biokeep.access.output_settings import Osdp
+from biokeep.access.signals import deciding
 
-_TICK_S = 0.01
+_TICK_S = 0.04
 _ACCEPT_S = 0.1
 _REOPEN_S = 1
 _SILENCE_S = 2
+# Half of the time that the standard gives a reader to answer.
+_HOLD_S = 0.1
+_MARK, _START = b"\xff", 0x53
 _CAPABILITIES = (
     Capability.CardDataFormat,
     Capability.LEDControl,
@@ -66,6 +70,7 @@ class _Reader:
 
     def __init__(self, settings: Osdp, line: Line) -> None:
         self._line, self._channel = line, _Channel()
+        self._header = bytes([_START, settings.address])
         self.job: _Job | None = None
         self._taken = False
         self._reply: bytes | None = None
@@ -86,6 +91,10 @@ class _Reader:
     def is_secure(self) -> bool:
         return bool(self._device.ctx.is_sc_active())
 
+    @property
+    def is_addressed(self) -> bool:
+        return self._channel.inbound.lstrip(_MARK).startswith(self._header)
+
     def carry(self, job: _Job) -> None:
         parcel, done = job
         assert parcel.card is not None
@@ -104,7 +113,9 @@ class _Reader:
                 raise TimeoutError("the panel did not confirm a card read")
             self._device.flush_events()
             self._finish(LinkError("the panel did not ask in time"))
-        self._device.ctx.refresh()
+        # The library takes one frame a turn, and on a shared bus most frames are for others.
+        for _ in range(1 + self._channel.inbound.count(_START)):
+            self._device.ctx.refresh()
         while self._device.get_command(-1):
             pass
         while self._channel.outbound:
@@ -185,9 +196,17 @@ class OsdpLink(Link):
                     self.status = cause(error)
                     self._closing.wait(_ACCEPT_S if self._settings.listen else _REOPEN_S)
 
+    def _hold_the_answer(self) -> None:
+        """A grant that is moments away then goes with this poll, and does not wait for the next."""
+        deadline = time.monotonic() + _HOLD_S
+        while self._settings.door in deciding and self._jobs.empty() and time.monotonic() < deadline:
+            time.sleep(0.001)
+
     def _serve(self, reader: _Reader, lines: Lines) -> None:
         while not self._closing.is_set():
             reader.listen()
+            if reader.job is None and reader.is_addressed and reader.is_secure:
+                self._hold_the_answer()
             if reader.job is None and not self._jobs.empty():
                 job = self._jobs.get()
                 if job[1].set_running_or_notify_cancel():

@@ -1,15 +1,8 @@
 """Doors, cards and the outbox."""
 
-from typing import Any
+from sqlalchemy import Boolean, Column, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
 
-from sqlalchemy import Boolean, Column, ForeignKey, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
-
-from biokeep.store.tables.columns import Int64, key, metadata, reference, required
-
-
-def _goes_with(name: str, target: str, *, nullable: bool = False, **options: Any) -> Column[int]:
-    return Column(name, Int64, ForeignKey(target, ondelete="CASCADE"), nullable=nullable, **options)
-
+from biokeep.store.tables.columns import Int64, key, metadata, owner, reference, required
 
 doors = Table(
     "doors",
@@ -36,7 +29,8 @@ holdings = Table(
     "holdings",
     metadata,
     Column("lookup", LargeBinary, primary_key=True),
-    _goes_with("subject_id", "subjects.id", primary_key=True, index=True),
+    owner("subject_id", "subjects.id", primary_key=True),
+    Index(None, "subject_id"),
 )
 
 # Keyed hashes of the files that doors have been shown.
@@ -69,7 +63,7 @@ events = Table(
     key(),
     required("gallery_id", Int64),
     required("door_id", Int64),
-    _goes_with("subject_id", "subjects.id", nullable=True, index=True),
+    owner("subject_id", "subjects.id", nullable=True),
     required("at", Int64, index=True),
     required("sealed", LargeBinary),
 )
@@ -79,8 +73,8 @@ events = Table(
 deliveries = Table(
     "deliveries",
     metadata,
-    _goes_with("output_id", "outputs.id", primary_key=True),
-    _goes_with("event_id", "events.id", primary_key=True, index=True),
+    owner("output_id", "outputs.id", primary_key=True),
+    owner("event_id", "events.id", primary_key=True),
     required("type", Text),
     required("state", Text),
     required("attempts", Integer),
@@ -89,5 +83,6 @@ deliveries = Table(
     Column("due_at", Int64),
     required("expires_at", Int64),
     required("updated_at", Int64),
+    Index(None, "event_id"),
     Index(None, "output_id", "due_at"),
 )
