@@ -1,0 +1,46 @@
+"""Pictures for the console's pages. Browsers cannot show TIFF, JPEG 2000, WSQ or records themselves."""
+
+import threading
+
+from flask import Response, request
+
+import biorecords
+from biokeep.console.signing_in import signed_in
+from biokeep.engine.finger import synthetic
+from biokeep.errors import TooLargeError
+from biokeep.gallery.service import Service
+from biorecords import pictures
+from biorecords.pictures import PictureCodec
+
+KIND_HEADER = "Biokeep-Kind"
+MAX_FILE_BYTES = 32 << 20
+_SIDE_PX = 640
+# Bounds the bytes in hand, as admission does for the API.
+_at_once = threading.BoundedSemaphore(4)
+
+
+def preview(service: Service) -> Response:
+    """The body is one file. The answer's header tells a `record` from a `grey` or `colour` picture."""
+    signed_in(service)
+    if (request.content_length or 0) > MAX_FILE_BYTES:
+        raise TooLargeError("body_too_large", f"the console takes files of up to {MAX_FILE_BYTES >> 20} MiB")
+    with _at_once:
+        data = request.input_stream.read(request.content_length or 0)
+        jpeg, kind = service.cores.submit(_thumbnail, data).result()
+    return Response(jpeg, mimetype="image/jpeg", headers={KIND_HEADER: kind})
+
+
+def practice_print(service: Service, finger: int, impression: int) -> Response:
+    """A synthetic fingerprint, for a newcomer's first match."""
+    signed_in(service)
+    return Response(service.cores.submit(synthetic.png, finger, impression).result(), mimetype="image/png")
+
+
+def _thumbnail(data: bytes) -> tuple[bytes, str]:
+    is_record = pictures.sniff(data) is None
+    picture = biorecords.render(biorecords.loads(data)) if is_record else data
+    pixels = pictures.decode(picture, "RGB", at_least=_SIDE_PX)
+    step = max(max(pixels.shape) // _SIDE_PX, 1)
+    pixels = pixels[::step, ::step]
+    kind = "record" if is_record else "grey" if (pixels == pixels[..., :1]).all() else "colour"
+    return pictures.encode(pixels, PictureCodec.JPEG), kind
