@@ -11,8 +11,11 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 # No test may download a model, or reach the installation of whoever runs it.
 os.environ["HF_HUB_OFFLINE"] = "1"
-for _name in ("BIOKEEP_HOME", "BIOKEEP_DATABASE_URL", "BIOKEEP_MASTER_KEY", "BIOKEEP_PASSPHRASE"):
-    os.environ.pop(_name, None)
+for _name in {name for name in os.environ if name.startswith("BIOKEEP_")} - {
+    "BIOKEEP_TEST_POSTGRESQL",
+    "BIOKEEP_MODELS",
+}:
+    del os.environ[_name]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

@@ -10,7 +10,7 @@ from support.client import Client, ok, problem
 from support.samples import minutiae_of
 
 # Written out apart from the routes, so that a slip in either shows.
-FOR_DEVICES = r"POST .*/(verify|identify|detect)"
+FOR_DEVICES = r"POST .*/(verify|identify|detect)|.*/continuous.*"
 FOR_ADMINS = "|".join(
     [
         r".* /v1/(apikeys|audit|outputs|jobs).*",
@@ -68,7 +68,9 @@ def test_identify_is_a_right_of_its_own(sqlite_api):
 def test_a_key_limited_to_other_galleries_reaches_nothing_here(sqlite_api):
     ok(sqlite_api.enrol("ada", record=minutiae_of(1)))
     limited = sqlite_api.with_role("admin", galleries=["other"])
-    bodies = {"enroll": {"subject": "ada"}, "verify": {"subject": "ada"}, "{encounter}": {"active": False}}
+    bodies = {name: {"subject": "ada"} for name in ("enroll", "verify", "continuous")} | {
+        "{encounter}": {"active": False}
+    }
     bodies |= {
         "{schedule}": {"time_zone": "UTC", "periods": []},
         "merge": {"source": "bob"},

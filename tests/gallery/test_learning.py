@@ -195,3 +195,23 @@ def test_a_super_template_matches_its_finger_and_no_other(sqlite_api):
     )
     assert sqlite_api.who(record=minutiae_of(1, 3), face=dimmed("collins", 0.7)) == "ada"
     assert sqlite_api.who(face=photo("hopper")) is None
+
+
+@pytest.mark.parametrize("policy", ["plain", "context"])
+def test_a_gradual_blend_does_not_let_the_second_person_in(sqlite_site, shared, policy):
+    sqlite_site.environment["BIOKEEP_MODELS"] = str(shared / "models")
+    people = [sorted(folder.glob("*.png")) for folder in sorted((shared / "faces/orl").iterdir())[:6]]
+    with sqlite_site.served() as api:
+        api.gallery(self_update=policy, daily_updates=1000)
+        for number, (victim, attacker) in enumerate(zip(people[::2], people[1::2], strict=True)):
+            ok(api.enrol(f"s{number}", face=victim[0].read_bytes()))
+            for share in np.linspace(0.05, 1, 20):
+                Image.blend(Image.open(victim[0]), Image.open(attacker[0]), share).save(
+                    file := io.BytesIO(), "PNG"
+                )
+                api.verify(f"s{number}", face=file.getvalue())
+            assert len(ok(api.get(subject_path(f"s{number}")))["templates"]) > 1
+            device = api.with_role("device")
+            assert not any(
+                ok(device.verify(f"s{number}", face=path.read_bytes()))["match"] for path in attacker[:5]
+            )

@@ -117,7 +117,9 @@ class Site:
                 assert url, self.log.read_text()[-2000:]
                 with Client(url[0], key, **client_options) as client:
                     client.process = process
+                    deadline = time.monotonic() + 120
                     while client.get("/readyz").status_code != 200:
+                        assert time.monotonic() < deadline, self.log.read_text()[-2000:]
                         time.sleep(0.02)
                     yield client
             finally:

@@ -17,7 +17,7 @@ from pydantic import Field, TypeAdapter
 from biokeep.gallery.callers import Role
 from biokeep.gallery.values import Model, Name, RowId, SubjectName
 
-FILE_FIELDS = ("face", "finger", "record", "archive", "csv")
+FILE_FIELDS = ("face", "depth", "finger", "record", "archive", "csv")
 
 # Any other parameter of a path is a plain name, as a gallery's is.
 PARAMETERS: defaultdict[str, TypeAdapter[Any]] = defaultdict(lambda: TypeAdapter(Name))

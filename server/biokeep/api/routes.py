@@ -3,6 +3,7 @@
 from biokeep.api import doors
 from biokeep.api.route import Route, write
 from biokeep.gallery import (
+    continuous,
     credentials,
     disclosure,
     enrolment,
@@ -33,6 +34,14 @@ ROUTES = {
         Route("POST", GALLERY + "/identify", DEVICE, matching.identify, "Search the gallery"),
         Route("POST", "/v1/detect", DEVICE, explaining.detect, "Find faces, with pose, quality and advice"),
         Route("POST", TEMPLATE + "/comparison", OPERATOR, explaining.comparison, "Draw paired minutiae"),
+    ],
+    "Continuous authentication": [
+        Route("POST", GALLERY + "/continuous", DEVICE, continuous.start, "Verify, and open a session"),
+        Route(
+            "POST", "/v1/continuous/{session}/frames", DEVICE, continuous.frame, "Show the session a frame"
+        ),
+        Route("GET", "/v1/continuous/{session}", DEVICE, continuous.read, "Read a session's trust"),
+        Route("DELETE", "/v1/continuous/{session}", DEVICE, continuous.end, "End a session", 204),
     ],
     "Galleries": [
         write("POST", "/v1/galleries", ADMIN, galleries.create, "Create a gallery", 201),

@@ -12,6 +12,7 @@ _SUMMARIES = {
     "apikey": "Create, list and revoke API keys.",
     "audit": "Verify, read and age out the audit log.",
     "backup": "Write a sealed copy of the database.",
+    "cluster": "Run the scheduler and workers that hold a large gallery's index.",
     "db": "Upgrade, downgrade and check the database schema.",
     "demo": "Show the main job on a temporary installation.",
     "evaluate": "Measure an engine's error rates on a labelled folder.",
@@ -21,6 +22,7 @@ _SUMMARIES = {
     "record": "Inspect, validate, convert and draw standard records.",
     "restore": "Load a backup.",
     "serve": "Run the REST service.",
+    "watch": "Watch a camera, and ask a door for decisions.",
 }
 
 

@@ -1,5 +1,6 @@
 """Opening the installation that the environment names."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,6 +10,7 @@ import click
 from biokeep import settings
 from biokeep.gallery.service import Service
 from biokeep.store.database import Database
+from biokeep.store.errors import SetupError
 from biokeep.store.keyring import Keyring
 from biokeep.store.store import Store
 
@@ -30,7 +32,7 @@ def database(client_name: str = "biokeep") -> Iterator[Database]:
 def service(client_name: str = "biokeep", *, create: bool = False) -> Iterator[Service]:
     keys = keyring()
     had_key = keys.in_environment or keys.path.exists()
-    with database(client_name) as opened, closing(Service(Store(opened, keys, create=create))) as running:
+    with database(client_name) as opened, closing(_service(Store(opened, keys, create=create))) as running:
         if not had_key:
             click.echo(
                 f"Made the master key {keys.path}. Nothing stored can be read without it: "
@@ -38,3 +40,16 @@ def service(client_name: str = "biokeep", *, create: bool = False) -> Iterator[S
                 err=True,
             )
         yield running
+
+
+def _service(store: Store) -> Service:
+    address, shards = os.environ.get("BIOKEEP_CLUSTER"), os.environ.get("BIOKEEP_CLUSTER_SHARDS", "4")
+    if not address:
+        return Service(store)
+    if not (shards.isdecimal() and 1 <= int(shards) <= 256):
+        raise SetupError("bad_shard_count", "BIOKEEP_CLUSTER_SHARDS must be a number from 1 to 256")
+    try:
+        from biokeep.gallery.cluster.client import ClusterIndexes
+    except ImportError:
+        raise SetupError("extra_missing", "BIOKEEP_CLUSTER needs biokeep's `cluster` extra") from None
+    return Service(store, ClusterIndexes(store, address, int(shards)))

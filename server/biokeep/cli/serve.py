@@ -48,7 +48,7 @@ def serve(
             f"On {host}, samples and keys would travel in the clear. Give --tls-cert and --tls-key, "
             "or --behind-tls-proxy if a proxy provides TLS."
         )
-    _forbid_core_dumps()
+    forbid_core_dumps()
     logs.to_standard_error()
     with installation.service(SERVER_NAME, create=True) as service:
         housekeeping = Housekeeping(service)
@@ -80,7 +80,7 @@ def _is_loopback(host: str) -> bool:
     return all(ipaddress.ip_address(address[4][0]).is_loopback for address in addresses)
 
 
-def _forbid_core_dumps() -> None:
+def forbid_core_dumps() -> None:
     """A core dump would put keys and templates on disk."""
     if sys.platform != "win32":
         import resource

@@ -14,8 +14,9 @@ from biokeep.cli.output import emit, json_option, progress, table
 from biokeep.errors import NotFoundError
 from biokeep.gallery import galleries
 from biokeep.gallery.bulk import archives, exporting
-from biokeep.gallery.bulk.dedup import MAX_PAIRS, Dedup
+from biokeep.gallery.bulk.dedup import Dedup
 from biokeep.gallery.bulk.importing import Import
+from biokeep.gallery.bulk.pairs import MAX_PAIRS
 from biokeep.gallery.bulk.planning import Failure, ImportOptions, Plan, make_plan
 from biokeep.gallery.callers import COMMAND_LINE
 from biokeep.gallery.service import Service
@@ -158,9 +159,8 @@ def dedup(name: str, as_json: bool) -> None:
     """List the pairs of subjects who match each other, and queue them for review."""
     with installation.service() as service:
         work = Dedup(service, COMMAND_LINE, name)
-        list(work.load())
         _follow(work, work.run(), "Comparing")
-    complete = work.done == work.total
+    complete = work.complete
     rows = [(first, second, f"{score:.1f}") for first, second, score in work.found]
     text = (
         table(("subject", "other", "score"), rows) if rows else f"No duplicates among {work.total} templates."

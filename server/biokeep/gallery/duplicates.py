@@ -65,8 +65,8 @@ class DuplicateSearch:
         self._hits = []
         for probe in probes:
             index = service.indexes.current(gallery, probe.sample.modality)
-            self._sizes[probe.sample.modality] = len(index)
             self._hits.append(index.search(probe.at_any_position, self._wanted))
+            self._sizes[probe.sample.modality] = len(index)
 
     def finish(
         self, transaction: Transaction, now: Gallery, own_id: int | None

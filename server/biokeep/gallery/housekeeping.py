@@ -8,7 +8,7 @@ from functools import partial
 
 from biokeep import clock
 from biokeep.engine import Modality
-from biokeep.errors import BiokeepError
+from biokeep.errors import BiokeepError, UnavailableError
 from biokeep.gallery import erasing, impostors
 from biokeep.gallery.callers import HOUSEKEEPING
 from biokeep.gallery.policy import Gallery
@@ -45,10 +45,11 @@ class Housekeeping:
         places = service.indexes.places()
         galleries = service.galleries()
         service.indexes.keep_only(galleries, places)
-        for gallery in galleries:
-            for modality in Modality:
-                self._attempt(partial(self._load, gallery, modality))
-        self.ready.set()
+        loads = [
+            self._attempt(partial(self._load, gallery, each)) for gallery in galleries for each in Modality
+        ]
+        if not any(isinstance(error, UnavailableError) for error in loads):
+            self.ready.set()
         for gallery in galleries:
             self._attempt(partial(erasing.erase_expired, service, gallery, clock.now_ms()))
             if impostors.due(gallery):
@@ -64,7 +65,8 @@ class Housekeeping:
         service.store.database.purge_journal(patience_s=0)
 
     def _load(self, gallery: Gallery, modality: Modality) -> None:
-        self._service.indexes.current(gallery, modality)
+        # Asking for the size makes a cluster's shards catch up too.
+        len(self._service.indexes.current(gallery, modality))
         if gallery.tag(modality) not in self._warm:
             gallery.engine(modality).warm()
             self._warm.add(gallery.tag(modality))
@@ -74,12 +76,15 @@ class Housekeeping:
             self._attempt(self.round)
             self._stopping.wait(PERIOD_S)
 
-    def _attempt(self, chore: Callable[[], object]) -> None:
+    def _attempt(self, chore: Callable[[], object]) -> Exception | None:
         try:
             chore()
         except BiokeepError as error:
             if str(error) not in self._complaints:
                 self._complaints.add(str(error))
                 _log.warning(str(error), extra={"fields": {"code": error.code}})
-        except Exception:
+            return error
+        except Exception as error:
             _log.exception("housekeeping failed")
+            return error
+        return None

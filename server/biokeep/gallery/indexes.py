@@ -1,10 +1,12 @@
 """Search indexes: caches of what SQL holds, brought up to date before each use."""
 
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from biokeep.engine import Index, Modality
+from biokeep.gallery.bulk import pairs
 from biokeep.gallery.policy import Gallery
 from biokeep.store import feed
 from biokeep.store.store import Store
@@ -17,15 +19,30 @@ class _Cached:
     updating: threading.Lock = field(default_factory=threading.Lock)
 
 
-class Indexes:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._cached: dict[tuple[int, str], _Cached] = {}
+class Searchable(Protocol):
+    def search(self, template: Any, k: int) -> list[tuple[int, float]]: ...
+    def __len__(self) -> int: ...
 
-    def current(self, gallery: Gallery, modality: Modality) -> Index[Any]:
+
+class Indexes:
+    """Those of this process: of whole galleries, or of one `part` of each."""
+
+    def __init__(self, store: Store, part: feed.Part | None = None) -> None:
+        self._store, self._part = store, part
+        self._cached: dict[tuple[int, str], Any] = {}
+
+    def close(self) -> None:
+        self._cached.clear()
+
+    def collect_pairs(
+        self, gallery: Gallery, modality: Modality, threshold: float, found: pairs.Pairs
+    ) -> Iterator[float]:
+        return pairs.collect(self._store, gallery, modality, threshold, found)
+
+    def current(self, gallery: Gallery, modality: Modality) -> Searchable:
         """The index, holding at least every change up to `gallery.revision`."""
         place = (gallery.id, gallery.tag(modality))
-        cached = self._cached.get(place) or self._cached.setdefault(place, _Cached())
+        cached: _Cached = self._cached.get(place) or self._cached.setdefault(place, _Cached())
         if cached.revision < gallery.revision:
             with cached.updating:
                 if cached.revision < gallery.revision:
@@ -61,12 +78,12 @@ class Indexes:
         index = gallery.engine(modality).index() if cached.index is None else cached.index
         with self._store.read() as session:
             if cached.index is None:
-                batches = feed.everything(session, gallery.id, gallery.tag(modality))
+                batches = feed.everything(session, gallery.id, gallery.tag(modality), self._part)
             else:
                 changed = feed.changed(session, gallery.id, cached.revision, gallery.revision)
                 for key in changed:
                     index.remove(key)
-                batches = feed.among(session, gallery.id, gallery.tag(modality), changed)
+                batches = feed.among(session, gallery.id, gallery.tag(modality), changed, self._part)
             for keys, dumped in batches:
                 if keys:
                     index.add_dumped(keys, dumped)

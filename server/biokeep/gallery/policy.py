@@ -39,6 +39,8 @@ class Settings(Model):
     pruning: Pruning = "dend"
     super_templates: bool = False
     """Also compare with the templates of each trait merged into one."""
+    emotion_labels: bool = False
+    """Let `/v1/detect` name emotions. EU law bans inferring them at work and in schools."""
     keep_samples: bool = True
     """Keep each sample, sealed, so that pictures can be exported and engines changed."""
     require_consent: bool = False

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from biokeep.errors import BiokeepError, NotFoundError
+from biokeep.gallery import bases
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.indexes import Indexes
 from biokeep.gallery.policy import Gallery
@@ -39,9 +40,10 @@ class AlreadyAnsweredError(BiokeepError):
 class Service:
     """Threads may share it."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, indexes: Indexes | None = None) -> None:
         self.store = store
-        self.indexes = Indexes(store)
+        bases.unlock(store)
+        self.indexes = indexes or Indexes(store)
         # Pictures are decoded only here, which bounds the memory that they take.
         self.cores = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="engine")
         self.closing = threading.Event()
@@ -57,6 +59,7 @@ class Service:
             self.job_slots.acquire(timeout=_JOB_STOP_S)
         self._afterwards.shutdown()
         self.cores.shutdown()
+        self.indexes.close()
         self.store.close()
 
     def later(self, work: Callable[[], None]) -> None:

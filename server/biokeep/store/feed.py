@@ -1,6 +1,8 @@
 """What a search index reads: a gallery's active templates, and what changed since a revision."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -42,26 +44,45 @@ _CHANGED = sa.select(changes.c.template_id).where(
 )
 
 
+@dataclass(frozen=True)
+class Part:
+    """Some of a gallery's `count` shards."""
+
+    shards: tuple[int, ...]
+    count: int
+
+    def narrow(self, query: sa.Select[*tuple[Any, ...]]) -> sa.Select[*tuple[Any, ...]]:
+        # Keys rise in even steps, so they are shuffled first.
+        return query.where((templates.c.id % 1009 * 389 % 1009 % self.count).in_(self.shards))
+
+
 def changed(session: Session, gallery_id: int, after: int, through: int) -> set[int]:
     return set(
         session.execute(_CHANGED, {"gallery": gallery_id, "after": after, "through": through}).scalars()
     )
 
 
-def everything(session: Session, gallery_id: int, engine: str) -> Iterator[Batch]:
+def everything(session: Session, gallery_id: int, engine: str, part: Part | None = None) -> Iterator[Batch]:
     """Pages are separate reads, so follow the feed from a revision that was read before the first."""
     chosen = {"gallery": gallery_id, "engine": engine, "after": 0}
-    while rows := session.execute(_PAGE_AFTER, chosen).all():
+    while rows := session.execute(part.narrow(_PAGE_AFTER) if part else _PAGE_AFTER, chosen).all():
         yield _open(session, gallery_id, engine, rows)
         chosen["after"] = rows[-1][0]
 
 
-def among(session: Session, gallery_id: int, engine: str, keys: Collection[int]) -> Iterator[Batch]:
+def among(
+    session: Session, gallery_id: int, engine: str, keys: Collection[int], part: Part | None = None
+) -> Iterator[Batch]:
     """Those of `keys` that are active templates of this engine."""
     ordered = sorted(keys)
     for start in range(0, len(ordered), _PAGE):
         chosen = {"gallery": gallery_id, "engine": engine, "keys": ordered[start : start + _PAGE]}
-        yield _open(session, gallery_id, engine, session.execute(_BY_KEYS, chosen).all())
+        yield _open(
+            session,
+            gallery_id,
+            engine,
+            session.execute(part.narrow(_BY_KEYS) if part else _BY_KEYS, chosen).all(),
+        )
 
 
 def _open(session: Session, gallery_id: int, engine: str, rows: Sequence[Row]) -> Batch:

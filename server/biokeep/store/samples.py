@@ -127,6 +127,11 @@ def source_of(session: Session, subject: Subject, sample_id: int) -> bytes | Non
     return subject.open("source", sample_id, sealed) if sealed else None
 
 
+def count_templates(session: Session, gallery_id: int, engine: str) -> int:
+    query = sa.select(sa.func.count()).select_from(templates).filter_by(gallery_id=gallery_id, engine=engine)
+    return int(session.execute(query).scalar_one())
+
+
 def sample_owners(session: Session, subject_ids: Collection[int]) -> list[int]:
     """Each subject's id, once for each of their samples."""
     query = sa.select(samples.c.subject_id).where(samples.c.subject_id.in_(subject_ids))

@@ -183,7 +183,7 @@ def start_dedup(service: Service, caller: Caller, gallery_name: str) -> JobView:
 
     def steps() -> Iterator[None]:
         with closing(work.run()) as running:
-            for _ in chain(work.load(), running, [None]):
+            for _ in chain(running, [None]):
                 job.report(work.done, work.total, pairs=len(work.found))
                 yield
 
