@@ -13,6 +13,14 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 # A first request compiles the engines.
 PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
+# Playwright's own waits back off to a second between looks.
+_SETTLED = """async (patience) => {
+    const deadline = performance.now() + patience;
+    do {
+        await new Promise((resume) => setTimeout(resume, 5));
+        if (performance.now() > deadline) throw new Error("the page is still busy");
+    } while (document.querySelector("[aria-busy], .loading, [aria-disabled]"));
+}"""
 
 
 @contextmanager
@@ -77,7 +85,7 @@ class Tab:
         return self.settle()
 
     def settle(self):
-        expect(self.page.locator("[aria-busy], .loading, [aria-disabled]")).to_have_count(0)
+        self.page.evaluate(_SETTLED, PATIENCE_MS)
         return self
 
     @property

@@ -32,9 +32,9 @@ def finger_record(seed):
     return biorecords.dumps(biorecords.convert(biorecords.loads(minutiae_of(seed)), "ansi378:2004"))
 
 
-def furnish(api, gallery="staff"):
+def furnish(api, gallery="staff", face_engine="builtin"):
     path = f"/v1/galleries/{gallery}"
-    api.gallery(gallery, face_engine="builtin", duplicates="flag")
+    api.gallery(gallery, face_engine=face_engine, duplicates="flag")
     ok(api.enrol("e-1001", gallery, face=photo("collins"), finger=print_of(1), position=2))
     ok(api.enrol("e-1002", gallery, face=photo("hopper"), record=finger_record(2)))
     ok(api.enrol("e-1003", gallery, finger=print_of(3)))

@@ -2,7 +2,9 @@
 
 import threading
 
+import numpy as np
 from flask import Response, request
+from PIL import Image
 
 import biorecords
 from biokeep.console.signing_in import signed_in
@@ -15,6 +17,8 @@ from biorecords.pictures import PictureCodec
 KIND_HEADER = "Biokeep-Kind"
 MAX_FILE_BYTES = 32 << 20
 _SIDE_PX = 640
+# A scanner that saves in colour tints its greys a little.
+_GREY_SPREAD = 8
 # Bounds the bytes in hand, as admission does for the API.
 _at_once = threading.BoundedSemaphore(4)
 
@@ -39,8 +43,8 @@ def practice_print(service: Service, finger: int, impression: int) -> Response:
 def _thumbnail(data: bytes) -> tuple[bytes, str]:
     is_record = pictures.sniff(data) is None
     picture = biorecords.render(biorecords.loads(data)) if is_record else data
-    pixels = pictures.decode(picture, "RGB", at_least=_SIDE_PX)
-    step = max(max(pixels.shape) // _SIDE_PX, 1)
-    pixels = pixels[::step, ::step]
-    kind = "record" if is_record else "grey" if (pixels == pixels[..., :1]).all() else "colour"
+    image = Image.fromarray(pictures.decode(picture, "RGB", at_least=_SIDE_PX))
+    image.thumbnail((_SIDE_PX, _SIDE_PX))
+    pixels = np.asarray(image)
+    kind = "record" if is_record else "grey" if np.ptp(pixels, axis=2).mean() < _GREY_SPREAD else "colour"
     return pictures.encode(pixels, PictureCodec.JPEG), kind

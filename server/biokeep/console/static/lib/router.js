@@ -25,10 +25,9 @@ export function startRouter(app, me) {
     if (!quietly) draw(loading());
     let content;
     try {
-      const [module, { galleries }] = await Promise.all([
-        import(`../pages/${name}.js`),
-        get("/v1/galleries"),
-      ]);
+      const { galleries } = await get("/v1/galleries");
+      // Only now, with the server known to answer: a browser never retries a module that failed to load.
+      const module = await import(`../pages/${name}.js`);
       if (signal.aborted) return;
       const gallery = chosen(galleries, place.gallery);
       frame.update(name, galleries, gallery);

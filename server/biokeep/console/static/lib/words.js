@@ -19,7 +19,7 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 export const when = (time) => MOMENT.format(new Date(time));
 export const exactlyWhen = (time) => INSTANT.format(new Date(time));
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const label = (code) => capital(code.replaceAll("_", " "));
+export const label = (code) => (code === "dpi" ? "DPI" : capital(code.replaceAll("_", " ")));
 export const sentence = (text) => capital(text) + (/[.?!]$/.test(text) ? "" : ".");
 export const trait = ({ modality, position }) => (modality === "face" ? "Face" : POSITIONS[position]);
 

@@ -68,7 +68,7 @@ export default async function audit({ me, galleries, actions }) {
   }
 
   const filters = form(
-    { submit: "Filter", kind: "plain", act: apply },
+    { submit: "Filter", kind: "plain", layout: "toolbar", act: apply },
     field("Action", select("action", ACTIONS)),
     field(
       "In gallery",
@@ -78,7 +78,7 @@ export default async function audit({ me, galleries, actions }) {
       field("By key", select("actor", [["", "Any"], ...keys.map(({ id, label }) => [id, label || id])])),
     field("Since", input("since", { type: "datetime-local" })),
   );
-  filters.classList.add("toolbar");
+
   fill(
     actions,
     button("Export", () => download("GET", "/v1/audit/export", { query: filter }, "audit.jsonl"), {

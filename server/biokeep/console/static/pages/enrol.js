@@ -15,14 +15,14 @@ export default function enrol(context) {
   const send = (body) => post(galleryPath(gallery, "/enroll"), body);
 
   async function act(given, fields) {
-    const body = { subject: given.subject.trim(), consent: consentOf(given), ...fields };
-    try {
-      return enrolled(await send(body));
-    } catch (error) {
+    // A pasted id often brings a space along.
+    const subject = given.subject === context.subject ? given.subject : given.subject.trim();
+    const body = { subject, consent: consentOf(given), ...fields };
+    return send(body).then(enrolled, (error) => {
       if (error.code === "duplicate") return duplicate(error.problem.duplicates);
       if (error.code === "subject_mismatch") return mismatch(body);
       throw error;
-    }
+    });
   }
 
   function enrolled({ subject, created, templates, flagged, ignored }) {

@@ -1,26 +1,14 @@
 import { get, request } from "../lib/api.js";
 import { fill, h, pause } from "../lib/dom.js";
-import { exactlyWhen, label } from "../lib/words.js";
-import { badge, card, empty, subjectLink, table, tableRow } from "../parts/widgets.js";
+import { eventCells, eventTable } from "../parts/event-table.js";
+import { badge, card, empty, tableRow } from "../parts/widgets.js";
 
 const SHOWN = 100;
 const RETRY_MS = 2000;
-const REASONS = {
-  replay: "The same sample was sent before",
-  locked: "The door is locked down",
-  not_live: "The reader saw no live person",
-  bad_sample: "The sample was unusable",
-  no_match: "Not recognised",
-  throttled: "Too many failed tries",
-  expired: "Their access has ended",
-  no_access: "No rule lets them in",
-  outside_schedule: "Outside their hours",
-  no_card: "They have no card for the panel",
-};
 
 export default async function events({ actions, signal }) {
   const { events } = await get("/v1/events", { order: "newest", limit: SHOWN });
-  const listing = table("Events", ["Time", "Door", "Decision", "Subject", "Reason"], events.map(cells));
+  const listing = eventTable(events);
   const rows = listing.querySelector("tbody");
   const none = empty("events", "No decisions yet", "Each one appears here the moment that a door makes it.");
   const holder = h("div", events.length ? listing : none);
@@ -30,7 +18,7 @@ export default async function events({ actions, signal }) {
   function add(event) {
     after = event.id;
     if (none.parentNode) fill(holder, listing);
-    rows.prepend(tableRow(cells(event)));
+    rows.prepend(tableRow(eventCells(event)));
     rows.firstChild.classList.add("fresh");
     rows.children[SHOWN]?.remove();
   }
@@ -52,16 +40,6 @@ export default async function events({ actions, signal }) {
   fill(actions, state);
   follow();
   return card(null, holder);
-}
-
-function cells({ timestamp, door, type, gallery, subject, reason }) {
-  return [
-    exactlyWhen(timestamp),
-    door,
-    type === "access.denied" ? badge("Denied", "bad") : badge("Granted", "good"),
-    subject === null ? h("span.muted", "Unknown") : subjectLink(gallery, subject),
-    reason && (REASONS[reason] ?? label(reason)),
-  ];
 }
 
 /** EventSource cannot send the session's header. */

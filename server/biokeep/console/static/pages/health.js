@@ -68,7 +68,7 @@ function parse(text) {
 }
 
 function latency(metrics) {
-  const operationOf = ({ route }) => OPERATIONS[route.split("/").at(-1)];
+  const operationOf = ({ method, route }) => method === "POST" && OPERATIONS[route.split("/").at(-1)];
   const buckets = metrics.filter(
     (each) => each.name === "biokeep_request_seconds_bucket" && operationOf(each),
   );

@@ -1,17 +1,20 @@
-import { post } from "../lib/api.js";
+import { get, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { go, link } from "../lib/links.js";
 import { number, oneIn } from "../lib/words.js";
+import { eventTable } from "../parts/event-table.js";
 import { ask, field, nameInput } from "../parts/forms.js";
 import { tour } from "../parts/tour.js";
 import { actions, button, card, empty, facts, linkButton, notice, withCode } from "../parts/widgets.js";
 
-export default function home(context) {
+const LATEST = 6;
+
+export default async function home(context) {
   const { me, admin, galleries } = context;
   const mayCreate = admin && me.galleries === null;
   const isNew = galleries.every((gallery) => gallery.subjects === 0);
-  const guide = h(".slot", mayCreate && isNew && tour(context));
-  const showTour = () => fill(guide, tour(context)).querySelector("button").focus();
+  const guide = h(".slot", mayCreate && isNew && tour());
+  const showTour = () => fill(guide, tour()).querySelector("button").focus();
   if (isNew) context.heading.textContent = "Welcome to biokeep";
   if (mayCreate) {
     fill(
@@ -25,7 +28,11 @@ export default function home(context) {
   const notices = galleries
     .flatMap((gallery) => gallery.notices)
     .map((text) => notice("warn", h("p", withCode(text))));
-  return [guide, notices, h(".cards", galleries.map(summary))];
+  const { events } = await get("/v1/events", { order: "newest", limit: LATEST });
+  const doors =
+    events.length > 0 &&
+    card(["Latest at the doors", linkButton("Follow live", link("events"))], eventTable(events));
+  return [guide, notices, h(".cards", galleries.map(summary)), doors];
 }
 
 function summary({ name, subjects, verify_threshold, face_engine, finger_engine }) {

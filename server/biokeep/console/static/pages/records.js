@@ -31,11 +31,15 @@ export default async function records() {
   };
   const zone = dropZone(
     "Drop or choose a record",
-    "ISO/IEC 19794 and 39794, INCITS, ICAO, PIV, CBEFF, ANSI/NIST-ITL or WSQ. Nothing is stored.",
+    "ISO/IEC 19794 and 39794, INCITS, ICAO, PIV, CBEFF, NIST or WSQ",
     take,
   );
   return [
-    h(".card.intake", zone, field("Read it as", reading, "Card minutiae have no header, so they need this.")),
+    h(
+      ".card.intake",
+      zone,
+      field("Read it as", reading, "Card minutiae have no header, so they need this. Nothing is stored."),
+    ),
     report,
   ];
 }
@@ -121,7 +125,8 @@ function text(value) {
 
 /** Plain fields as a list, and each list of like things, such as minutiae, as a table. */
 function fields(record) {
-  const groups = Object.groupBy(Object.entries(record), ([, value]) =>
+  const given = Object.entries(record).filter(([, value]) => text(value) !== "None");
+  const groups = Object.groupBy(given, ([, value]) =>
     Array.isArray(value) && value[0]?.constructor === Object ? "tables" : "plain",
   );
   const listing = ([name, items]) => {

@@ -36,7 +36,9 @@ export default async function schedules({ gallery: { name: gallery }, admin, act
     return card(
       [name, open_now ? badge("Open now", "good") : badge("Closed now")],
       week(periods),
-      muted(`${time_zone} time, with ${count(holidays.length, "holiday")}.`),
+      muted(
+        `${time_zone} time, with ${holidays.length ? count(holidays.length, "holiday") : "no holidays"}.`,
+      ),
       admin &&
         actions(
           button("Edit", () => edit(schedule)),

@@ -1,7 +1,7 @@
 import { galleryPath, patch, remove } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { go } from "../lib/links.js";
-import { count, figure, oneIn } from "../lib/words.js";
+import { capital, count, figure, oneIn } from "../lib/words.js";
 import {
   announce,
   ask,
@@ -14,7 +14,7 @@ import {
   select,
   values,
 } from "../parts/forms.js";
-import { actions, button, card, facts, muted, notice, withCode } from "../parts/widgets.js";
+import { button, card, muted, notice, table, withCode } from "../parts/widgets.js";
 
 const RATES = ["verify_fmr", "identify_fpir"];
 const FUSION = { all: "Each must match", any: "Their joint score decides" };
@@ -34,12 +34,12 @@ const PRUNING = {
   lfu: "Drop the least used",
 };
 
-export default function settings({ gallery, admin, refresh }) {
+export default function settings({ gallery, admin, actions, refresh }) {
   const cards = h(
     "fieldset.columns",
     { disabled: !admin },
     h(".stack", matching(gallery), privacy(gallery)),
-    h(".stack", learning(gallery), engines(gallery, admin)),
+    h(".stack", learning(gallery), thresholds(gallery)),
   );
   const notices = gallery.notices.map((text) => notice("warn", h("p", withCode(text))));
   if (!admin) return [notices, notice("neutral", "Only an administrator can change these."), cards];
@@ -60,7 +60,11 @@ export default function settings({ gallery, admin, refresh }) {
     confirm("Erase idle subjects?", warning, "Save and erase", save, saved);
   }
 
-  return [notices, form({ submit: "Save settings", act }, cards)];
+  fill(
+    actions,
+    button("Erase gallery", () => erase(gallery), { kind: "danger" }),
+  );
+  return [notices, form({ submit: "Save settings", layout: "long", act }, cards)];
 }
 
 function strictness(name, text, rate, explain) {
@@ -151,19 +155,17 @@ function privacy(gallery) {
   );
 }
 
-function engines(gallery, admin) {
-  const line = (modality) => {
-    const { name } = gallery.engines[modality];
-    return `${name}: verifies from a score of ${figure(gallery.verify_threshold[modality])}, identifies from ${figure(gallery.identify_threshold[modality])}`;
-  };
+function thresholds(gallery) {
+  const row = ([modality, { name }]) => [
+    capital(modality),
+    name,
+    figure(gallery.verify_threshold[modality]),
+    figure(gallery.identify_threshold[modality]),
+  ];
   return card(
-    `About ${gallery.name}`,
-    facts([
-      ["Holds", count(gallery.subjects, "subject")],
-      ["Face engine", line("face")],
-      ["Finger engine", line("finger")],
-    ]),
-    admin && actions(button("Erase gallery", () => erase(gallery), { kind: "danger" })),
+    `Thresholds of ${gallery.name}`,
+    muted(`The scores that a match must reach now, with ${count(gallery.subjects, "subject")}.`),
+    table("Thresholds", ["Sample", "Engine", "Verify", "Identify"], Object.entries(gallery.engines).map(row)),
   );
 }
 

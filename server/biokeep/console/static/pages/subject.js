@@ -32,5 +32,9 @@ export default async function subjectPage(context) {
     linkButton("Add samples", link("enrol", gallery, subject), "primary"),
   );
   const about = { ...context, gallery, person, path };
-  return [samples(about), h(".cards", details(about), access(about), privacy(about))];
+  return h(
+    ".columns",
+    h(".stack", samples(about)),
+    h(".stack", details(about), access(about), privacy(about)),
+  );
 }

@@ -42,8 +42,8 @@ export default async function subjects({ gallery: { name, subjects: total }, adm
       content: table("Subjects", ["Subject", "Status", "Samples", "Created"], subjects.map(row)),
     };
   });
-  const search = form({ submit: "Find", kind: "plain", act: find }, subjectField());
-  search.classList.add("toolbar");
+  const search = form({ submit: "Find", kind: "plain", layout: "toolbar", act: find }, subjectField());
+
   return card(
     `${count(total, "subject")} in ${name}`,
     search,

@@ -55,13 +55,13 @@ export async function openCamera({ gallery, signal, taken, closed }) {
   if (signal.aborted) close();
   else await video.play();
   follow();
-  const take = async () => taken(new File([await still(video)], "Camera"));
+  const picture = async () => new File([await still(video)], "Camera picture");
   const controls = actions(
-    button("Take picture", take, { glyph: "camera" }),
+    button("Take picture", () => picture().then(taken), { glyph: "camera" }),
     button("Stop camera", close, { kind: "quiet" }),
     mark,
   );
-  return { node: h(".stack", h(".frame.live", video, overlay), advice, controls), take };
+  return { node: h(".stack", h(".frame.live", video, overlay), advice, controls), picture };
 }
 
 async function videoStream() {

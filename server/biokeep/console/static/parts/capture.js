@@ -36,11 +36,13 @@ export function capture({ gallery, signal }, changed) {
     start.hidden = true;
   }
 
-  /** The request's fields, and the samples in them. With none gathered, the camera takes one. */
+  /**
+   * The request's fields, and the samples in them. With none gathered, the camera takes one for this
+   * request alone, so that the next person is never judged on it.
+   */
   async function read() {
-    if (!samples.length) await camera?.take();
-    if (!samples.length) throw new Error("add a picture or a record first, or start the camera");
-    const sent = samples;
+    if (!samples.length && !camera) throw new Error("add a picture or a record first, or start the camera");
+    const sent = samples.length ? samples : [new Sample(gallery.name, await camera.picture())];
     const fields = {};
     for (const sample of sent) {
       await sample.ready;
@@ -48,16 +50,6 @@ export function capture({ gallery, signal }, changed) {
       (fields[sample.kind] ??= []).push(await sample.upload());
     }
     return { fields, sent };
-  }
-
-  /** An error's `face[0]` becomes the name of that file. */
-  function named(error) {
-    const name = (whole, kind, at) => samples.filter((each) => each.kind === kind)[at]?.file.name ?? whole;
-    error.message = error.message.replace(
-      /^(face|finger|record)\[(\d+)\]/,
-      (...found) => `in ${name(...found)}`,
-    );
-    throw error;
   }
 
   const start = button("Use the camera", startCamera, { glyph: "camera", kind: "source" });
@@ -68,5 +60,12 @@ export function capture({ gallery, signal }, changed) {
     { multiple: true },
   );
   const node = h(".stack", live, h(".sources", files, start), tray);
-  return { node, read, named, clear: () => set([]) };
+  return { node, read, clear: () => set([]) };
+}
+
+/** An error's `face[0]` becomes the name of that file. */
+export function withFileName(error, sent) {
+  const name = (whole, kind, at) => `in ${sent.filter((each) => each.kind === kind)[at]?.file.name ?? whole}`;
+  error.message = error.message.replace(/^(face|finger|record)\[(\d+)\]/, name);
+  return error;
 }

@@ -1,5 +1,5 @@
 import { fill, h } from "../lib/dom.js";
-import { capture } from "./capture.js";
+import { capture, withFileName } from "./capture.js";
 import { form } from "./forms.js";
 import { button, card } from "./widgets.js";
 
@@ -20,7 +20,9 @@ export function desk(context, { submit, waiting, before, after, act }) {
     const { fields, sent } = await samples.read();
     forget();
     const asked = changes;
-    const content = await act(given, fields, sent).catch(samples.named);
+    const content = await act(given, fields, sent).catch((error) =>
+      Promise.reject(withFileName(error, sent)),
+    );
     if (asked === changes) show(content);
   }
 

@@ -64,8 +64,11 @@ function valueOf(control) {
   return ["number", "range"].includes(control.type) ? control.valueAsNumber : control.value;
 }
 
-/** `act` gets the values. Its error is shown above the buttons, and what was typed stays. */
-export function form({ submit, kind = "primary", beside, act }, ...content) {
+/**
+ * `act` gets the values. Its error is shown above the buttons, and what was typed stays.
+ * `layout` is plain, toolbar (one line) or long (its button stays in view).
+ */
+export function form({ submit, kind = "primary", layout = "plain", beside, act }, ...content) {
   const failure = h(".slot");
   const send = h(`button.button.${kind}`, submit);
   const onsubmit = (event) => {
@@ -73,7 +76,13 @@ export function form({ submit, kind = "primary", beside, act }, ...content) {
     fill(failure);
     busy(send, () => act(values(node))).catch((error) => fill(failure, problem(error)));
   };
-  const node = h("form.stack", { onsubmit, autocomplete: "off" }, content, failure, actions(send, beside));
+  const node = h(
+    `form.stack.${layout}`,
+    { onsubmit, autocomplete: "off" },
+    content,
+    failure,
+    actions(send, beside),
+  );
   return node;
 }
 

@@ -11,10 +11,11 @@ const RETURNING = 1;
 const print = (person, impression) => blob("GET", `/console/practice/${person + 1}/${impression}`);
 
 /** Three presses to a first match. It keeps to a gallery of its own, so no door ever opens to these prints. */
-export function tour({ galleries }) {
+export function tour() {
   const stage = h(".stack", { "aria-live": "polite" });
 
   async function create() {
+    const { galleries } = await get("/v1/galleries");
     if (!galleries.some(({ name }) => name === PRACTICE)) await post("/v1/galleries", { name: PRACTICE });
   }
 
