@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # An editable install copies the migrations, so a new one means installing again.
 SETUP := pyproject.toml constraints.txt $(wildcard migrations/*.py migrations/versions/*.py)
 
-.PHONY: demo run test lint
+.PHONY: demo run test lint bench
 
 demo: .venv/installed
 	@$(BIN)/biokeep demo
@@ -20,6 +20,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/installed-dev
+	@$(INSTALL) faiss-cpu nbis-py==0.1.3
+	PYTHONPATH=tests $(BIN)/python benchmarks/table.py $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

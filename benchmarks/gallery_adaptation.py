@@ -81,9 +81,5 @@ if __name__ == "__main__":
         report("Yale B", face_engine, by_rising_angle(faces.folder / "yaleb"), landmarks=YALE_B_LANDMARKS)
         report("LFW", face_engine, many, face_choice="center")
         report_blends(face_engine, many)
-    fingers = [
-        Item(item.name, f"{folder.name}/{item.person}", item.path)
-        for folder in sorted(options.shared.glob("fingers/fvc*"))
-        for item in read_folder(folder)[0]
-    ]
-    report("the FVC sets together", engines.load("finger"), fingers)
+    for name in ("neuro_crossmatch", "fvc2004_db1_b"):
+        report(name, engines.load("finger"), read_folder(options.shared / "fingers" / name)[0])

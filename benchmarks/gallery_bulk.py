@@ -1,17 +1,14 @@
 """Import, export and dedup through the command line, timed from start to exit."""
 
-import os
 import subprocess
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from service_setup import add_strangers, arguments, site_with_gallery
+from service_setup import add_strangers, arguments, engine_rate, site_with_gallery
 
 import biorecords
-from biokeep import engine
 
 
 def command_seconds(site, *command):
@@ -32,15 +29,6 @@ def write_minutiae(folder, count):
         (folder / f"new{number}.fmr").write_bytes(biorecords.dumps(record))
 
 
-def engine_rate(name, paths):
-    extractor, files = engine.load(name), [path.read_bytes() for path in paths]
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        list(threads.map(lambda data: extractor.extract(data, face_choice="center"), files[:20]))
-        started = time.perf_counter()
-        list(threads.map(lambda data: extractor.extract(data, face_choice="center"), files))
-    return len(files) / (time.perf_counter() - started)
-
-
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--size", type=int, default=100_000)
@@ -58,7 +46,7 @@ if __name__ == "__main__":
         paths = sorted(options.pictures.glob("*/*.*"))
         flags = ("--face-choice", "center", "--duplicates", "allow", "--add")
         rate = len(paths) / command_seconds(site, "import", "g", options.pictures, *flags)
-        own = engine_rate(options.engine, paths)
+        own = engine_rate(options.engine, [path.read_bytes() for path in paths])
         print(f"import of pictures: {rate:.0f} a second, {rate / own:.0%} of the engine's {own:.0f}")
     with site_with_gallery(options) as site:
         add_strangers(site, options, range(options.size))

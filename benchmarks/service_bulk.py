@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
+from gallery_bulk import write_minutiae
 from service_setup import add_strangers, arguments, site_with_gallery, timed_ms
 
 from biokeep.store.database import Database
@@ -36,7 +37,9 @@ def spread(ms):
 
 
 def jobs(site):
+    write_minutiae(site.home / "records", 20_000)
     return {
+        "import": [("gallery", "import", "g", site.home / "records")],
         "keys rotate": [("keys", "rotate")],
         "backup": [("keys", "export", site.home / "recovery"), ("backup", site.home / "backup")],
     }

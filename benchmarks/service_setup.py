@@ -2,10 +2,13 @@
 
 import argparse
 import dataclasses
+import os
 import statistics
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +58,16 @@ def timed_ms(request):
 
 def median_ms(request, times=41):
     return statistics.median(timed_ms(request) for _ in range(times))
+
+
+def engine_rate(name, files):
+    """Pictures a second, on all cores."""
+    extract = partial(engine.load(name).extract, face_choice="center")
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        list(threads.map(extract, files[:20]))
+        started = time.perf_counter()
+        list(threads.map(extract, files))
+    return len(files) / (time.perf_counter() - started)
 
 
 def resident_mb(process):

@@ -1,0 +1,60 @@
+"""Sustained requests a second, beside an empty Flask route on the same server. Needs wrk."""
+
+import base64
+import json
+import multiprocessing
+import re
+import subprocess
+
+from flask import Flask
+from service_setup import arguments, engine_rate, site_with_gallery
+
+from biokeep.api.admission import DEFAULT_QUEUE
+from biokeep.api.server import Server
+from support.samples import minutiae_of, photo, print_of
+
+PATH = "/v1/galleries/g/verify"
+
+
+def serve_nothing(urls):
+    app = Flask("empty")
+    app.add_url_rule(PATH, "empty", lambda: "", methods=["POST"])
+    server = Server(app, "127.0.0.1", 0, DEFAULT_QUEUE)
+    server.prepare()
+    urls.put(server.url)
+    server.serve()
+
+
+def rate(url, site, seconds, **sample):
+    body = json.dumps(
+        {"subject": "ada"} | {name: base64.b64encode(data).decode() for name, data in sample.items()}
+    )
+    (site.home / "post.lua").write_text(f"wrk.method = 'POST'\nwrk.body = [[{body}]]")
+    command = ["wrk", "-t1", "-c16", f"-d{seconds}s", "-s", site.home / "post.lua", f"{url}{PATH}"]
+    command += ["-H", f"Authorization: Bearer {site.key}", "-H", "Content-Type: application/json"]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "Non-2xx" not in report, report
+    return float(re.search(r"Requests/sec:\s+(\S+)", report)[1])
+
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("--seconds", type=int, default=10)
+    options, processes = parser.parse_args(), multiprocessing.get_context("spawn")
+    empty = processes.Process(target=serve_nothing, args=[urls := processes.Queue()], daemon=True)
+    empty.start()
+    with site_with_gallery(options) as site, site.served() as api:
+        ceiling = rate(urls.get(), site, options.seconds, record=minutiae_of(1, 1))
+        ours = rate(api.base_url, site, options.seconds, record=minutiae_of(1, 1))
+        print(f"minutiae: {ours:.0f} a second, {ours / ceiling:.0%} of the empty route's {ceiling:.0f}")
+        for field, name, data in (
+            ("face", options.engine, photo("collins")),
+            ("finger", "finger", print_of(1, 1)),
+        ):
+            ours, ceiling = (
+                rate(api.base_url, site, options.seconds, **{field: data}),
+                engine_rate(name, [data] * 400),
+            )
+            print(
+                f"{field} pictures: {ours:.0f} a second, {ours / ceiling:.0%} of the engine's {ceiling:.0f}"
+            )
