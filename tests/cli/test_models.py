@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from biokeep.cli import main
-from biokeep.engine import EngineUnavailableError
+from biokeep.engine import EngineUnavailableError, classical
 from biokeep.engine.face import create, files
 
 
@@ -27,6 +27,7 @@ def readiness():
 
 @pytest.fixture(autouse=True)
 def models(tmp_path, monkeypatch):
+    monkeypatch.setenv("BIOKEEP_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("BIOKEEP_MODELS", str(tmp_path / "models"))
     return tmp_path / "models"
 
@@ -59,7 +60,8 @@ def pooling_model(path, cell=8):
 
 
 def test_without_its_files_sface_says_what_to_run():
-    assert readiness() == {"sface": False, "builtin": True}
+    not_ready = dict.fromkeys(("sface", "expression", "emotion", *classical.NAMES), False)
+    assert readiness() == {"builtin": True} | not_ready
     with pytest.raises(EngineUnavailableError, match="biokeep models install PATH"):
         create("sface")
     assert "HF_HUB_OFFLINE" in run("models", "install").stderr

@@ -8,11 +8,15 @@ import click
 
 from biokeep import engine as engines
 from biokeep import evaluation
+from biokeep.cli import evaluate_faces
 from biokeep.cli.output import emit, json_option, progress, table
+from biokeep.engine import classical
 from biokeep.engine.samples import FaceChoice
 from biokeep.evaluation import adaptation_report
 from biokeep.evaluation.adaptation import adapt
 from biokeep.evaluation.captures import extract_all
+from biokeep.evaluation.detection import DETECTORS, measure_detector
+from biokeep.evaluation.expressions import Kind, measure_expressions
 from biokeep.evaluation.folder import Labels, in_time_order, read_folder
 from biokeep.evaluation.report import write_report
 from biokeep.evaluation.scores_csv import write_scores
@@ -42,7 +46,15 @@ def _five_points(
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--engine", required=True, metavar="NAME", help="finger, sface, builtin, or your own model.")
+@click.option("--engine", metavar="NAME", help="finger, or a face engine from `biokeep models list`.")
+@click.option(
+    "--expression", type=click.Choice(get_args(Kind)), help="Measure expressions, and not an engine."
+)
+@click.option(
+    "--detector",
+    type=click.Choice(list(DETECTORS)),
+    help="Measure a detector against DIR/faces.csv; with --expression, the detector to use.",
+)
 @click.option("--dpi", type=click.IntRange(min=1), metavar="N", help="Resolution of fingerprint pictures.")
 @click.option("--face-choice", type=click.Choice(get_args(FaceChoice)), help="Which of several faces to use.")
 @click.option(
@@ -63,12 +75,14 @@ def _five_points(
 @click.option("--scores", type=_OUTPUT, callback=_in_a_folder, metavar="OUT.csv", help="Write every score.")
 @click.option("--report", type=_OUTPUT, callback=_in_a_folder, metavar="OUT.html", help="Write a report.")
 @click.option("--no-pictures", is_flag=True, help="Keep thumbnails of the samples out of the report.")
-@click.option("--calibrate", is_flag=True, help="Refit the calibration of your own model.")
+@click.option("--calibrate", is_flag=True, help="Fit and keep the scale of your own or a reference model.")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Threads; one per core by default.")
 @json_option
 def evaluate(
     folder: Path,
-    engine: str,
+    engine: str | None,
+    expression: Kind | None,
+    detector: str | None,
     dpi: int | None,
     face_choice: FaceChoice | None,
     landmarks: tuple[complex, ...] | None,
@@ -91,9 +105,23 @@ def evaluate(
     """
     if (scores or calibrate) if adaptation else order:
         raise click.UsageError("--order needs --adaptation; --scores and --calibrate do not go with it.")
-    loaded, workers = engines.load(engine), evaluation.Workers(jobs, progress)
+    workers = evaluation.Workers(jobs, progress)
+    if bool(engine) == bool(expression or detector):
+        raise click.UsageError("give --engine, or else --expression or --detector.")
+    if engine is None:
+        if scores or report or calibrate or adaptation:
+            raise click.UsageError("--scores, --report, --calibrate and --adaptation need --engine.")
+        finder = DETECTORS[detector or "mtcnn"]()
+        if expression:
+            confusion = measure_expressions(expression, finder, folder, workers, face_choice, landmarks)
+            evaluate_faces.show_confusion(confusion, as_json)
+        else:
+            evaluate_faces.show_detections(measure_detector(finder, folder, workers), as_json)
+        return
+    evaluate_faces.unlock(engine)
     capturing: dict[str, Any] = {"dpi": dpi, "face_choice": face_choice, "landmarks": landmarks}
     if adaptation:
+        loaded = engines.load(engine)
         items = in_time_order(read_folder(folder, labels)[0], order.readlines() if order else None)
         replayed = adapt(loaded, extract_all(loaded, items, workers, lighting=True, **capturing), workers)
         if report:
@@ -101,9 +129,14 @@ def evaluate(
             click.echo(f"Wrote {report}", err=True)
         emit(as_json, adaptation_report.to_json(replayed), table(*adaptation_report.to_rows(replayed)))
         return
-    result = evaluation.evaluate(
-        loaded, folder, labels=labels, calibrate=calibrate, workers=workers, **capturing
-    )
+    if engine in classical.NAMES:
+        result = evaluate_faces.reference_method(
+            engine, folder, labels, calibrate, workers, face_choice=face_choice, landmarks=landmarks
+        )
+    else:
+        result = evaluation.evaluate(
+            engines.load(engine), folder, labels=labels, calibrate=calibrate, workers=workers, **capturing
+        )
     if scores:
         write_scores(result, scores)
         click.echo(f"Wrote {scores}", err=True)

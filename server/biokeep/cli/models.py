@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from biokeep.cli.output import emit, json_option, progress
-from biokeep.engine.face import available, custom, files
+from biokeep.engine.face import available, custom, expression_models, files
 from biokeep.settings import models_folder
 
 
@@ -27,7 +27,7 @@ def list_models(as_json: bool) -> None:
 @click.option("--name", help="Install PATH as your own ArcFace-style ONNX model, under this engine name.")
 @json_option
 def install(path: Path | None, name: str | None, as_json: bool) -> None:
-    """Install sface's two files: downloaded, or copied from the file or folder PATH."""
+    """Download sface's two files, or copy them and the expression models from the file or folder PATH."""
     if name is not None:
         if path is None:
             raise click.UsageError("--name needs PATH, the model's ONNX file or its folder.")
@@ -40,11 +40,11 @@ def install(path: Path | None, name: str | None, as_json: bool) -> None:
             files.download(file, models_folder())
     else:
         files.copy_from(path)
-    _report(as_json, "sface")
+    _report(as_json, "sface", *files.EXPRESSION_FILES)
 
 
-def _report(as_json: bool, only: str | None = None) -> None:
-    statuses = [status for status in available() if only in (None, status.name)]
+def _report(as_json: bool, *only: str) -> None:
+    statuses = [status for status in (*available(), *expression_models()) if not only or status.name in only]
     width = max(len(status.name) for status in statuses)
     lines = [
         f"{status.name:{width}}  {'ready' if status.ready else 'not ready':9}  {status.detail}"

@@ -4,6 +4,7 @@ import importlib
 import threading
 from typing import Any
 
+from biokeep.engine import classical
 from biokeep.engine.base import Engine, Index, Quality
 from biokeep.engine.errors import EngineUnavailableError, SampleError
 from biokeep.engine.samples import Modality, Sample
@@ -28,6 +29,7 @@ def load(name: str) -> Engine[Any]:
     if name not in _loaded:
         with _loading:
             if name not in _loaded:
-                family = Modality.FINGER if name.startswith("finger") else Modality.FACE
+                family = "finger" if name.startswith("finger") else "face"
+                family = "classical" if name in classical.NAMES else family
                 _loaded[name] = importlib.import_module(f"biokeep.engine.{family}").create(name)
     return _loaded[name]

@@ -30,6 +30,7 @@ class Sample:
     """Holds either an encoded picture or a finger's minutiae. `record` has this sample and no other.
 
     `landmarks` are a face's five points as x + iy, for a crop that is too tight for a detector.
+    `depth` is a face's depth map, which must show relief. It is never kept.
     """
 
     modality: Modality
@@ -40,6 +41,7 @@ class Sample:
     face_choice: FaceChoice | None = None
     record: PlainRecord[Any] | None = field(default=None, repr=False)
     landmarks: tuple[complex, ...] | None = None
+    depth: bytes | None = field(default=None, repr=False)
 
     def may_be(self, modality: str, position: int) -> bool:
         """Whether it could be that trait. Position 0, unknown, may be any finger."""

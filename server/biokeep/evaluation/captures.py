@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from biokeep.engine import Engine, Modality, Sample, SampleError
@@ -64,6 +65,13 @@ def extract_all(
 
     files = workers.map(extract_file, items, f"Extracting {len(items):,} files")
     return _part_fingers([capture for captures in files for capture in captures])
+
+
+def face_in(
+    path: Path, face_choice: FaceChoice | None = None, landmarks: tuple[complex, ...] | None = None
+) -> Sample:
+    """The file's first face sample."""
+    return replace(read_samples(path.read_bytes(), Modality.FACE, None, face_choice)[0], landmarks=landmarks)
 
 
 def _extract(engine: Engine[Any], sample: Sample, capture: Capture) -> Capture:

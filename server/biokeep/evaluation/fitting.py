@@ -17,11 +17,15 @@ FEWEST_PEOPLE = 10
 @dataclass(frozen=True)
 class Fitted:
     calibration: Calibration
-    file: Path
+    # None if it is not kept.
+    file: Path | None
     people: int
     impostor_pairs: int
 
     def save(self, engine_version: str) -> None:
+        if self.file is None:
+            return
+        self.file.parent.mkdir(parents=True, exist_ok=True)
         origin = {
             "engine_version": engine_version,
             "people": self.people,
@@ -41,7 +45,7 @@ def needs_fitting(file: Path, engine_version: str) -> bool:
         return True
 
 
-def fit_scale(similarities: Matrix, captures: Sequence[Capture], file: Path) -> Fitted:
+def fit_scale(similarities: Matrix, captures: Sequence[Capture], file: Path | None) -> Fitted:
     people = len({capture.item.person for capture in captures if not capture.error})
     if people < FEWEST_PEOPLE:
         raise EvaluationError(

@@ -50,7 +50,7 @@ def read_folder(folder: Path, labels: Labels | None = None) -> tuple[list[Item],
     left_out = []
     for path in walk(folder):
         parts = tuple(map(readable, path.relative_to(folder).parts))
-        if _is_sample(path):
+        if is_sample(path):
             paths[parts] = path
         else:
             left_out.append(LeftOut("/".join(parts), "not a picture or a standard record"))
@@ -103,7 +103,7 @@ def check_size(samples: int) -> None:
         )
 
 
-def _is_sample(path: Path) -> bool:
+def is_sample(path: Path) -> bool:
     if not path.is_file() or _TEXT_ENDINGS.fullmatch(path.suffix):
         return False
     if _SAMPLE_ENDINGS.fullmatch(path.suffix):

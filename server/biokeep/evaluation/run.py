@@ -61,11 +61,13 @@ def evaluate(
     landmarks: tuple[complex, ...] | None = None,
     labels: Labels | None = None,
     calibrate: bool = False,
+    trial: bool = False,
     workers: Workers | None = None,
 ) -> Evaluation:
     """Compare every pair of a folder's samples, or of a list's; the earlier one is the probe.
 
     A user's own model gets its calibration fitted and saved if it has none, or if `calibrate` is set.
+    In a `trial`, the calibration is fitted and not saved.
     """
     workers = workers or Workers()
     calibration_file = engine.calibration_file if isinstance(engine, Calibratable) else None
@@ -88,10 +90,10 @@ def evaluate(
         raise _too_few(people)
 
     fitted = None
-    if calibration_file and (calibrate or needs_fitting(calibration_file, engine.version)):
+    if calibration_file and (calibrate or trial or needs_fitting(calibration_file, engine.version)):
         assert isinstance(engine, Calibratable)
         matrix = score_all(engine.similarity_matrix, captures, workers)
-        fitted = fit_scale(matrix, captures, calibration_file)
+        fitted = fit_scale(matrix, captures, None if trial else calibration_file)
         for row in matrix:
             np.copyto(row, fitted.calibration.score_all(row), where=~np.isnan(row))
     else:

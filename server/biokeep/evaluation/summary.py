@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from biokeep.engine import Modality
+from biokeep.engine.classical import LEARNERS
 from biokeep.evaluation.intervals import Estimate
 from biokeep.evaluation.run import Evaluation
 from biokeep.evaluation.separation import Pair
@@ -83,7 +84,14 @@ def figures(evaluation: Evaluation) -> dict[str, list[Figure]]:
 def notes(evaluation: Evaluation) -> list[str]:
     """What a reader must know before trusting the figures."""
     found = []
-    if fitted := evaluation.fitted:
+    fitted = evaluation.fitted
+    if fitted and fitted.file is None:
+        learned = "basis and the scale were" if evaluation.engine.name in LEARNERS else "scale was"
+        found.append(
+            f"The {learned} fitted on these very samples, which flatters the figures. Nothing was kept; "
+            "--calibrate makes the engine ready for galleries."
+        )
+    elif fitted and fitted.file:
         found.append(
             f"The model's calibration was fitted on these samples and saved as {fitted.file.name} in its "
             f"folder; scores above {fitted.calibration.measured_up_to:.1f} are extrapolated. "
@@ -185,7 +193,7 @@ def to_json(evaluation: Evaluation) -> dict[str, Any]:
         "min_max_ratio": evaluation.separation.min_max_ratio,
         "separated": evaluation.separation.separated,
         "extract_cpu_ms": evaluation.extract_cpu_ms,
-        "calibration_file": fitted and str(fitted.file),
+        "calibration_file": str(fitted.file) if fitted and fitted.file else None,
         "worst_genuine": [named(pair) for pair in evaluation.separation.worst_genuine],
         "worst_impostor": [named(pair) for pair in evaluation.separation.worst_impostor],
         "failures": [

@@ -1,19 +1,19 @@
 """What the engines see: the faces in a picture, and the minutiae that two prints share."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, JsonValue
 
 from biokeep import engine as engines
 from biokeep.engine import Modality, Sample
 from biokeep.engine.samples import FaceChoice, single_sample
-from biokeep.errors import InvalidError
+from biokeep.errors import ForbiddenError, InvalidError
 from biokeep.gallery import people, sources
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.probes import extract, references
 from biokeep.gallery.service import Service, gallery_in, subject_in
 from biokeep.gallery.uploads import FileBytes, Uploads
-from biokeep.gallery.values import File, GalleryName, Model
+from biokeep.gallery.values import File, GalleryName, Model, omitted
 from biokeep.store import samples
 from biokeep.store.audit import Action
 
@@ -23,6 +23,24 @@ class DetectRequest(Model):
     face_choice: FaceChoice | None = None
     gallery: GalleryName | None = Field(None, examples=[None])
     """Use this gallery's engine. Otherwise `sface` if it is installed, else `builtin`."""
+    expression: bool = False
+    """Add each face's state and action units, and advice for a portrait."""
+    emotion: bool = False
+    """Add the six basic expressions. Needs a `gallery` whose `emotion_labels` an administrator has set."""
+
+
+class Expression(Model):
+    label: Literal["neutral", "smiling", "eyes_closed", "mouth_open"]
+    states: dict[str, bool]
+    action_units: dict[str, float]
+    """From 0 to 1; a unit counts as present from 0.5."""
+
+
+class Emotion(Model):
+    """It is never stored, and takes no part in any decision."""
+
+    label: str
+    probabilities: dict[str, float]
 
 
 class DetectedFace(Model):
@@ -35,6 +53,8 @@ class DetectedFace(Model):
     quality: dict[str, JsonValue]
     chosen: bool
     """Whether enrol, verify and identify would take this face."""
+    expression: Expression | None = omitted()
+    emotion: Emotion | None = omitted()
 
 
 class Detection(Model):
@@ -48,13 +68,23 @@ class Detection(Model):
 def detect(service: Service, caller: Caller, request: DetectRequest) -> Detection:
     from biokeep.engine.face import available
 
+    gallery = service.gallery(caller, request.gallery) if request.gallery else None
+    if request.emotion and not (gallery and gallery.settings.emotion_labels):
+        raise ForbiddenError(
+            "emotion_labels_off",
+            "emotion labels need a `gallery` whose `emotion_labels` an administrator has switched on; "
+            "EU law bans inferring emotions at work and in schools",
+        )
     engine: Any
-    if request.gallery:
-        engine = service.gallery(caller, request.gallery).engine(Modality.FACE)
+    if gallery:
+        engine = gallery.engine(Modality.FACE)
     else:
         engine = engines.load(next(model.name for model in available() if model.ready))
     sample = single_sample(request.face, Modality.FACE, None, request.face_choice)
-    return Detection(**service.cores.submit(engine.detect, sample).result())
+    found = service.cores.submit(
+        engine.detect, sample, expression=request.expression, emotion=request.emotion
+    )
+    return Detection(**found.result())
 
 
 def comparison(

@@ -49,7 +49,9 @@ def record(service: Service, caller: Caller, gallery_name: str, name: str, reque
 
     def build() -> tuple[list[int], File]:
         made = {
-            template.sample_id: record_of(gallery, template, source, kinds, request.portrait)
+            template.sample_id: record_of(
+                gallery, template, source, kinds, request.portrait, request.inner or target.id
+            )
             for template, source in zip(fitting, kept, strict=True)
         }
         records = {sample_id: each for sample_id, each in made.items() if each is not None}
@@ -75,7 +77,12 @@ def record(service: Service, caller: Caller, gallery_name: str, name: str, reque
 
 
 def record_of(
-    gallery: Gallery, stored: StoredTemplate, source: bytes | None, kinds: frozenset[Kind], portrait: Portrait
+    gallery: Gallery,
+    stored: StoredTemplate,
+    source: bytes | None,
+    kinds: frozenset[Kind],
+    portrait: Portrait,
+    bound_for: str | None = None,
 ) -> AnyRecord | None:
     """The richest record that the format can hold: as it was imported, else the picture, else minutiae."""
     # Imported here, so that a process that exports nothing loads no engine for it.
@@ -87,8 +94,10 @@ def record_of(
     if sample and sample.record and sample.record.kind in kinds and not (is_face and portrait != "basic"):
         return sample.record
     if is_face:
+        if sample is None:
+            return None
         image_type = FaceImageType[portrait.upper()]
-        return portrait_record(sample, _template(gallery, stored, sample), image_type) if sample else None
+        return portrait_record(sample, _template(gallery, stored, sample), image_type, bound_for=bound_for)
     if sample and sample.picture and Kind.FINGER_IMAGE in kinds:
         return biorecords.finger_image_record(sample.picture, dpi=sample.dpi, position=stored.position)
     return finger.to_record(_template(gallery, stored, sample)) if Kind.MINUTIAE in kinds else None

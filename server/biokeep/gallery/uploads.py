@@ -4,7 +4,7 @@ import binascii
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -116,6 +116,8 @@ class Received:
 class Uploads(Model):
     face: _Files = Field(default_factory=list)
     """Pictures of a face."""
+    depth: OneOrMore[FileBytes] = Field(default_factory=list, repr=False, examples=[[]])
+    """For each `face`, its depth in millimetres as an aligned 16-bit PNG. A flat or bent sheet is refused."""
     finger: _Files = Field(default_factory=list)
     """Pictures of one finger each."""
     record: _Files = Field(default_factory=list)
@@ -137,6 +139,10 @@ class Uploads(Model):
         ]
         if not files:
             raise InvalidError("no_sample", "send at least one `face`, `finger` or `record`")
+        if self.depth and len(self.depth) != len(self.face):
+            raise InvalidError(
+                "invalid_request", f"`depth` has {len(self.depth)} maps for {len(self.face)} files in `face`"
+            )
         shared = {option: self._spread(option) for option in _APPLIES_TO}
         received = Received([], [], [])
         for name, number, upload in files:
@@ -145,11 +151,15 @@ class Uploads(Model):
             label = f"{name}[{number}]"
             with naming(label):
                 samples, ignored = read_file(upload.data, FILE_FIELDS[name], options, MAX_SAMPLES)
+            if name == "face" and self.depth:
+                samples = [replace(sample, depth=self.depth[number]) for sample in samples]
             received.samples.extend(samples)
             received.labels.extend([label] * len(samples))
             received.ignored.extend(f"{label}: {reason}" for reason in ignored)
             if len(received.samples) > MAX_SAMPLES:
                 raise TooLargeError("too_many_samples", f"a request may hold {MAX_SAMPLES} samples")
+        if self.depth and any(s.modality is Modality.FACE and s.depth is None for s in received.samples):
+            raise InvalidError("invalid_request", "with `depth`, faces go in `face`, so that each has a map")
         return received
 
     def _spread(self, option: str) -> dict[tuple[str, int], Any]:

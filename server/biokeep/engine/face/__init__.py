@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+from biokeep.engine import classical
 from biokeep.engine.errors import EngineUnavailableError
 from biokeep.engine.face import custom, files
 from biokeep.engine.face.engine import FaceEngine
 from biokeep.engine.face.standard import RECIPES
 from biokeep.engine.face.template import FaceTemplate
 
-__all__ = ["FaceEngine", "FaceTemplate", "ModelStatus", "available", "create"]
+__all__ = ["FaceEngine", "FaceTemplate", "ModelStatus", "available", "create", "expression_models"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,23 @@ def available() -> list[ModelStatus]:
         ModelStatus("sface", not missing, sface),
         ModelStatus("builtin", True, "MTCNN and dlib's ResNet; misses several times more often than sface"),
         *map(_custom_status, custom.installed()),
+        *map(_classical_status, classical.NAMES),
     ]
+
+
+def expression_models() -> list[ModelStatus]:
+    return [
+        ModelStatus(use, True, file.name) if file.find() else ModelStatus(use, False, f"needs {file.name}")
+        for use, file in files.EXPRESSION_FILES.items()
+    ]
+
+
+def _classical_status(name: str) -> ModelStatus:
+    fitted = name not in classical.LEARNERS or classical.basis_file(name).is_file()
+    if fitted and classical.calibration_file(name).is_file():
+        return ModelStatus(name, True, "a reference method, calibrated on your data")
+    command = f"biokeep evaluate DIR --engine {name} --calibrate"
+    return ModelStatus(name, False, f"a reference method; for a gallery, run `{command}`")
 
 
 def _custom_status(name: str) -> ModelStatus:

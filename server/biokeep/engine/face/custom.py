@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 import pydantic
 
+from biokeep.engine import classical
 from biokeep.engine.calibration import Calibration, CalibrationError
 from biokeep.engine.errors import EngineUnavailableError
 from biokeep.engine.face import files
@@ -48,20 +49,7 @@ class CustomModel:
         return engine
 
     def calibration(self) -> Calibration:
-        try:
-            document = json.loads((self._folder / CALIBRATION).read_bytes())
-            calibration = Calibration.from_json(document)
-            if document.get("engine_version", self.version) == self.version:
-                return calibration
-            cause = "has changed since it was calibrated"
-        except FileNotFoundError:
-            cause = "is not calibrated"
-        except (ValueError, CalibrationError):
-            cause = f"has a damaged {CALIBRATION}"
-        raise EngineUnavailableError(
-            "engine_uncalibrated",
-            f"the model {self.name} {cause}; run `biokeep evaluate DIR --engine {self.name} --calibrate`",
-        )
+        return read_calibration(self._folder / CALIBRATION, self.name, self.version)
 
     def embedder(self) -> Embedder:
         try:
@@ -83,6 +71,23 @@ class CustomModel:
         return target
 
 
+def read_calibration(file: Path, name: str, version: str) -> Calibration:
+    try:
+        document = json.loads(file.read_bytes())
+        calibration = Calibration.from_json(document)
+        if document.get("engine_version", version) == version:
+            return calibration
+        cause = "has changed since it was calibrated"
+    except FileNotFoundError:
+        cause = "is not calibrated"
+    except (ValueError, CalibrationError):
+        cause = f"has a damaged {CALIBRATION}"
+    raise EngineUnavailableError(
+        "engine_uncalibrated",
+        f"the model {name} {cause}; run `biokeep evaluate DIR --engine {name} --calibrate`",
+    )
+
+
 def is_installed(name: str) -> bool:
     return _may_name_a_model(name) and (models_folder() / name / MODEL).is_file()
 
@@ -97,7 +102,7 @@ def install(source: Path, name: str) -> Path:
         raise EngineUnavailableError(
             "bad_model_name",
             "a model's name is up to 64 letters, digits, dots, dashes and underscores; "
-            "it cannot be sface or builtin, or start with finger",
+            "it cannot be sface, builtin or a reference method's, or start with finger",
         )
     candidates = list(source.glob("*.onnx")) if source.is_dir() else [source]
     if len(candidates) != 1:
@@ -113,7 +118,7 @@ def install(source: Path, name: str) -> Path:
 
 
 def _may_name_a_model(name: str) -> bool:
-    return name.lower() not in RECIPES and _NAME.fullmatch(name) is not None
+    return name.lower() not in (*RECIPES, *classical.NAMES) and _NAME.fullmatch(name) is not None
 
 
 def _read_options(path: Path) -> Options:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -17,6 +18,17 @@ ARCFACE_SIDE = 112
 ARCFACE_LAYOUT = as_points([[38.8, 52.2], [74.0, 52.0], [56.5, 72.2], [42.0, 92.9], [71.2, 92.7]])
 
 
+class Describer(Protocol):
+    """What tells one face engine from another. Vectors have length 1, and alike faces lie close together."""
+
+    @property
+    def dimensions(self) -> int: ...
+
+    def describe(self, photo: Photo, landmarks: Points) -> Floats: ...
+
+    def warm(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class Embedder:
     """`network` takes one aligned face of `side` pixels. A `mirrored` one sees it both ways round."""
@@ -29,6 +41,12 @@ class Embedder:
     projection: Projection | None = None
     # The nose stands out from the face, so it strays most when the head turns.
     nose_weight: float = 1
+
+    def describe(self, photo: Photo, landmarks: Points) -> Floats:
+        return self.embed(self.chip(photo, landmarks))
+
+    def warm(self) -> None:
+        self.network(np.zeros((1, self.side, self.side, 3), np.uint8))
 
     def chip(self, photo: Photo, landmarks: Points) -> Pixels:
         weights = (1, 1, self.nose_weight, 1, 1)

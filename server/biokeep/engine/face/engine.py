@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 
 from biokeep.engine.base import Engine, Quality
 from biokeep.engine.calibration import Calibration
-from biokeep.engine.face import many, quality
-from biokeep.engine.face.embedder import Embedder
-from biokeep.engine.face.finder import Detector, choose, find_all, find_one
-from biokeep.engine.face.geometry import LANDMARKS, MarkedFace
+from biokeep.engine.face import depth, many, quality
+from biokeep.engine.face import emotion as emotions
+from biokeep.engine.face import expression as expressions
+from biokeep.engine.face.embedder import Describer
+from biokeep.engine.face.finder import Detector, choose, find_all, landmarks_in
+from biokeep.engine.face.geometry import LANDMARKS, MarkedFace, Points
 from biokeep.engine.face.index import FaceIndex, warm_kernels
 from biokeep.engine.face.measures import measure
 from biokeep.engine.face.photo import Photo
@@ -25,7 +27,7 @@ from biokeep.engine.samples import Modality, Sample
 
 class FaceEngine(Engine[FaceTemplate]):
     modality = Modality.FACE
-    # Only a user's own model has its calibration in a file that `biokeep evaluate` writes.
+    # A user's own model and the reference methods have their calibration in a file that `evaluate` writes.
     calibration_file: Path | None = None
 
     def __init__(
@@ -33,7 +35,7 @@ class FaceEngine(Engine[FaceTemplate]):
         name: str,
         version: str,
         detector: Detector,
-        embedder: Embedder,
+        embedder: Describer,
         calibration: Callable[[], Calibration],
     ) -> None:
         self.name = name
@@ -50,23 +52,30 @@ class FaceEngine(Engine[FaceTemplate]):
 
     def extract_sample(self, sample: Sample) -> FaceTemplate:
         photo = Photo(sample)
-        if sample.landmarks:
-            landmarks = np.array(sample.landmarks, np.complex128)
-        else:
-            landmarks = find_one(self.detector, photo, sample.face_choice).landmarks
-        vector = whole(self.embedder.embed(self.embedder.chip(photo, landmarks)))
+        landmarks = landmarks_in(self.detector, photo, sample)
+        if sample.depth is not None:
+            depth.require_relief(sample.depth, photo, landmarks)
+        return self.template_at(photo, landmarks)
+
+    def template_at(self, photo: Photo, landmarks: Points) -> FaceTemplate:
+        vector = whole(self.embedder.describe(photo, landmarks))
         return FaceTemplate(vector, landmarks, measure(photo, landmarks))
 
-    def detect(self, sample: Sample) -> dict[str, Any]:
+    def detect(self, sample: Sample, *, expression: bool = False, emotion: bool = False) -> dict[str, Any]:
         """Every face, largest first, ready for JSON. Positions are pixels of the upright picture."""
         photo = Photo(sample)
         faces = find_all(self.detector, photo)
         chosen = choose(faces, photo, sample.face_choice) if faces else None
-        return {
-            "width": photo.width,
-            "height": photo.height,
-            "faces": [_describe(photo, face) | {"chosen": face is chosen} for face in faces],
-        }
+        described: list[dict[str, Any]] = [
+            _describe(photo, face) | {"chosen": face is chosen} for face in faces
+        ]
+        for face, description in zip(faces, described, strict=True):
+            if expression and (shown := expressions.read(photo, face.landmarks)):
+                description["expression"] = shown.to_json()
+                description["quality"]["advice"] += shown.advice
+            if emotion:
+                description["emotion"] = emotions.read(photo, face.landmarks)._asdict()
+        return {"width": photo.width, "height": photo.height, "faces": described}
 
     def quality(self, template: FaceTemplate) -> Quality:
         return quality.overall(template.measures)
@@ -105,7 +114,7 @@ class FaceEngine(Engine[FaceTemplate]):
         self.index()
         warm_kernels()
         self.detector.warm()
-        self.embedder.network(np.zeros((1, self.embedder.side, self.embedder.side, 3), np.uint8))
+        self.embedder.warm()
 
     def _similarities(
         self, probes: Sequence[FaceTemplate], references: Sequence[FaceTemplate]

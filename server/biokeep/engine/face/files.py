@@ -1,18 +1,21 @@
-"""The model files of `sface`: where they are, and how they get there."""
+"""The published model files: where they are, and how they get there."""
 
 import contextlib
+import functools
 import hashlib
 import http.client
 import os
 import queue
+import re
 import tempfile
 import threading
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 from biokeep.engine.errors import EngineUnavailableError
 from biokeep.settings import models_folder
@@ -23,6 +26,9 @@ AUTOMATIC_WAIT_S = 5.0
 SILENCE_S = 15.0
 # After a failure, requests are refused at once for this long instead of each waiting in turn.
 RETRY_AFTER_S = 60.0
+_MODEL_ENDING = re.compile(r"\.(onnx|tflite)", re.IGNORECASE)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -49,11 +55,22 @@ class ModelFile:
         return None
 
 
+@dataclass(frozen=True)
+class LocalModel:
+    """A model that is never downloaded. Conversions differ in their bytes, so it is known by its name."""
+
+    name: str
+    source: str
+
+    def find(self, under: Path | None = None) -> Path | None:
+        return next((path for path in _files_under(under or models_folder()) if path.name == self.name), None)
+
+
 def _files_under(root: Path) -> Iterator[Path]:
     if root.is_file():
         yield root
     for folder, _, names in os.walk(root, followlinks=True):
-        yield from (Path(folder, name) for name in names if ".onnx" in name.lower())
+        yield from (Path(folder, name) for name in names if _MODEL_ENDING.search(name))
 
 
 YUNET = ModelFile(
@@ -69,8 +86,36 @@ SFACE = ModelFile(
     "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
 )
 SFACE_FILES = (YUNET, SFACE)
+FACE_MESH = LocalModel(
+    "face_landmark.tflite", "mediapipe/modules/face_landmark/ in mediapipe's 0.10.21 wheel"
+)
+MINI_XCEPTION = LocalModel(
+    "mini_xception.onnx", "oarriaga/face_classification's FER2013 model, saved as ONNX"
+)
+EXPRESSION_FILES = {"expression": FACE_MESH, "emotion": MINI_XCEPTION}
 
 _attempts: dict[tuple[str, Path], tuple[float, str]] = {}
+
+
+def loaded(file: LocalModel, build: Callable[[Path], T]) -> T:
+    """The model that `build` makes of the file, once for each models folder."""
+    model: T = _loaded(file, build, models_folder())
+    return model
+
+
+@functools.cache
+def _loaded(file: LocalModel, build: Callable[[Path], Any], folder: Path) -> Any:
+    path = file.find(folder)
+    if path is None:
+        raise EngineUnavailableError(
+            "model_missing",
+            f"the models folder has no {file.name}; take it from {file.source}, "
+            "and run `biokeep models install PATH`",
+        )
+    try:
+        return build(path)
+    except RuntimeError:
+        raise EngineUnavailableError("bad_model", f"{file.name} in the models folder is damaged") from None
 
 
 def is_offline() -> bool:
@@ -100,9 +145,10 @@ def download(file: ModelFile, folder: Path) -> Path:
 
 def copy_from(source: Path) -> None:
     """Install whichever of the files `source` is, or holds."""
-    found = {file: path for file in SFACE_FILES if (path := file.find(source))}
+    known: list[ModelFile | LocalModel] = [*SFACE_FILES, *EXPRESSION_FILES.values()]
+    found = {file: path for file in known if (path := file.find(source))}
     if not found:
-        names = " or ".join(file.name for file in SFACE_FILES)
+        names = " or ".join(file.name for file in known)
         raise EngineUnavailableError(
             "bad_model",
             f"{source} has no intact {names}; to install a model of your own, give it a --name",

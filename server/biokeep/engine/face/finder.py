@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from biokeep.engine.errors import SampleError
-from biokeep.engine.face.geometry import Face, Floats, Frame, MarkedFace, across_of, unmirrored
+from biokeep.engine.face.geometry import Face, Floats, Frame, MarkedFace, Points, across_of, unmirrored
 from biokeep.engine.face.photo import Photo
-from biokeep.engine.samples import FaceChoice
+from biokeep.engine.samples import FaceChoice, Sample
 from biorecords.pictures import Pixels
 
 # The largest face is taken when the next has under this share of its area.
@@ -50,6 +50,8 @@ class Detector(ABC):
     lopsided: bool
     # A face is tilted this many times as much as its landmarks say.
     tilt_gain: float
+    # Whether a picture with no upright face is tried the other three ways up.
+    sideways = True
 
     @abstractmethod
     def scan(self, pixels: Pixels) -> list[Face]: ...
@@ -66,6 +68,16 @@ class Detector(ABC):
 def find_all(detector: Detector, photo: Photo) -> list[MarkedFace]:
     """The `MOST_FACES` largest faces, largest first."""
     return _Search(detector, photo, lambda faces: 0).run()
+
+
+def find_upright(detector: Detector, photo: Photo, smallest: float) -> list[MarkedFace]:
+    """For video, which is known to stand upright. Smaller faces than `smallest` are not looked for."""
+    return _Search(detector, photo, lambda faces: smallest).upright()
+
+
+def follow(detector: Detector, photo: Photo, face: Face) -> MarkedFace | None:
+    """The face near where it was a moment ago."""
+    return _Search(detector, photo, lambda faces: 0).near(face)
 
 
 def find_one(detector: Detector, photo: Photo, choice: FaceChoice | None) -> MarkedFace:
@@ -88,6 +100,12 @@ def find_one(detector: Detector, photo: Photo, choice: FaceChoice | None) -> Mar
             boxes=[face.box(photo.width, photo.height) for face in faces],
         )
     return face
+
+
+def landmarks_in(detector: Detector, photo: Photo, sample: Sample) -> Points:
+    if sample.landmarks:
+        return np.array(sample.landmarks, np.complex128)
+    return find_one(detector, photo, sample.face_choice).landmarks
 
 
 def choose(faces: Sequence[MarkedFace], photo: Photo, choice: FaceChoice | None) -> MarkedFace | None:
@@ -115,12 +133,22 @@ class _Search:
 
     def run(self) -> list[MarkedFace]:
         self._descend([0])
+        if not self._detector.sideways:
+            return self._faces
         if not self._faces:
             self._descend([1, 3, 2])
         elif turns := self._faces[0].quarter_turns:
             # An upright scan stumbles on some sideways faces, and would miss their neighbours.
             self._descend([turns])
         return self._faces
+
+    def upright(self) -> list[MarkedFace]:
+        self._descend([0])
+        return self._faces
+
+    def near(self, guess: Face) -> MarkedFace | None:
+        face = self._follow(guess, self._look(guess))
+        return face if face.confidence >= self._detector.accepted else None
 
     def _descend(self, quarter_turns: Sequence[int]) -> None:
         photo, detector = self._photo, self._detector

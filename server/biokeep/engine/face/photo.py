@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from biokeep.engine.face.geometry import Frame, Points
+from biokeep.engine.face.geometry import Floats, Frame, Points
 from biokeep.engine.samples import Sample
 from biorecords import pictures
 from biorecords.pictures import Pixels
@@ -21,7 +21,11 @@ cv2.setNumThreads(1)
 class Photo:
     """Level n is the upright RGB picture, reduced 2**n times. Positions are always those of level 0."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample | Pixels) -> None:
+        if not isinstance(sample, Sample):
+            self.height, self.width = sample.shape[:2]
+            self._levels = {0: sample}
+            return
         self._sample = sample
         first = sample.pixels("RGB", at_least=FIRST_LOOK_SIDE)
         self.height, self.width = first.shape[:2]
@@ -50,7 +54,14 @@ class Photo:
             self._levels[n] = np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
         return self._levels[n]
 
-    def cut(self, frame: Frame, width: int, height: int, interpolation: int = cv2.INTER_LINEAR) -> Pixels:
+    def cut(
+        self,
+        frame: Frame,
+        width: int,
+        height: int,
+        interpolation: int = cv2.INTER_LINEAR,
+        border: int = cv2.BORDER_CONSTANT,
+    ) -> Pixels:
         """The pixels of `frame`, from the coarsest level that has at least its resolution."""
         n = max(math.floor(math.log2(abs(frame.step))), 0)
         step = frame.step / 2**n
@@ -58,7 +69,13 @@ class Photo:
         origin = frame.origin / 2**n + (step - 1) * (0.5 + 0.5j)
         matrix = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
         flags = interpolation | cv2.WARP_INVERSE_MAP
-        return np.asarray(cv2.warpAffine(self.level(n), matrix, (width, height), None, flags))
+        return np.asarray(cv2.warpAffine(self.level(n), matrix, (width, height), None, flags, border))
 
     def _level_of(self, pixels: Pixels) -> int:
         return round(math.log2(max(self.width, self.height) / max(pixels.shape[:2])))
+
+
+def values_at(image: Floats, points: Points) -> Floats:
+    """Interpolated, for a table of points."""
+    x, y = (np.asarray(part - 0.5, np.float32) for part in (points.real, points.imag))
+    return np.asarray(cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)

@@ -1,17 +1,21 @@
 """A face as an ISO/IEC 19794-5 record: a token or full frontal portrait where the picture allows it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import cast
 
 import cv2
 import numpy as np
 
 import biorecords
+from biokeep.engine.errors import EngineUnavailableError
+from biokeep.engine.face import expression
 from biokeep.engine.face.geometry import Frame, Points, quarter_turns_of
 from biokeep.engine.face.photo import Photo
 from biokeep.engine.face.template import FaceTemplate
 from biokeep.engine.samples import Sample
-from biorecords import FaceImageType, pictures
+from biorecords import FaceImageType, FaceRecord, pictures
 
 # The standard allows 5 degrees. Five landmarks tell the pose only roughly, so these limits are wider.
 MOST_YAW, MOST_PITCH = 15, 20
@@ -38,11 +42,13 @@ def portrait_record(
     template: FaceTemplate,
     image_type: FaceImageType = FaceImageType.TOKEN,
     format: str = "iso19794-5:2011",
+    bound_for: str | None = None,
 ) -> biorecords.AnyRecord:
-    """A record of the face that `template` was made from, with its eyes marked.
+    """A record of the face that `template` was made from, with its eyes and expression marked.
 
     Pictures are never enlarged. One that is too small, too tight or not frontal enough for `image_type`
-    goes in whole, as basic; the record's `image_type` tells which happened.
+    goes in whole, as basic; the record's `image_type` tells which happened. `bound_for` is the format that
+    the caller will convert it to, since editions differ in their codes for a smile.
     """
     eyes, picture, made = template.landmarks[:2], sample.picture or b"", FaceImageType.BASIC
     photo = Photo(sample)
@@ -54,7 +60,12 @@ def portrait_record(
             break
     in_view = made is not FaceImageType.BASIC or photo.contains(eyes).all()
     right, left = ((int(eye.real), int(eye.imag)) if in_view else None for eye in eyes)
-    return biorecords.face_record(picture, image_type=made, left_eye=left, right_eye=right, format=format)
+    record = biorecords.face_record(picture, image_type=made, left_eye=left, right_eye=right, format=format)
+    # Without the face mesh, the expression stays unspecified.
+    with suppress(EngineUnavailableError):
+        if shown := expression.read(photo, template.landmarks):
+            cast(FaceRecord, record).only().expression = shown.record_code(bound_for or format)
+    return record
 
 
 def _portraits(template: FaceTemplate, image_type: FaceImageType) -> Iterator[_Portrait]:
