@@ -1,0 +1,1 @@
+"""A camera at a door: from frames to one set of pictures for each person who approaches."""
