@@ -25,6 +25,7 @@ _RESUME_S = 1
 
 class Samples(TypedDict, total=False):
     face: File | Sequence[File]
+    depth: File | Sequence[File]
     finger: File | Sequence[File]
     record: File | Sequence[File]
     dpi: int | Sequence[int]

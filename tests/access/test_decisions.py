@@ -1,7 +1,9 @@
+import io
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from PIL import Image
 
 from access.doorway import Doorway, finger, unseen
 from biokeep.access import decisions, recognition
@@ -129,6 +131,13 @@ def test_the_readers_liveness_verdict(sqlite_door):
     sqlite_door.configure(require_liveness=True)
     assert sqlite_door.reason(record=finger()) == "liveness_required"
     assert sqlite_door.reason(record=finger(), live=True) == "granted"
+
+
+def test_a_flat_depth_map_is_not_live_and_a_used_one_is_a_replay(sqlite_door):
+    flat = io.BytesIO()
+    Image.new("I;16", (512, 512), 600).save(flat, "PNG")
+    reasons = [sqlite_door.reason(face=unseen(photo("collins")), depth=flat.getvalue()) for _ in range(2)]
+    assert reasons == ["not_live", "replay"]
 
 
 def test_a_sample_works_once_even_when_sent_at_once(door):

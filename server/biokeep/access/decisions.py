@@ -71,6 +71,7 @@ class _Findings:
 
 def decide(service: Service, caller: Caller, door_name: str, request: DecideRequest) -> Decision:
     found = _Findings(files=[upload.data for name in FILE_FIELDS for upload in getattr(request, name)])
+    found.files += request.depth
     with service.store.read() as session:
         door = door_in(session, caller, door_name)
     if not (request.card or caller.rights.identify):
@@ -139,6 +140,8 @@ def _examine(
 
 
 def _fault(error: Exception) -> tuple[Reason, str]:
+    if isinstance(error, SampleError) and error.code == "flat_presentation":
+        return "not_live", str(error)
     if isinstance(error, SampleError | InvalidError | TooLargeError):
         return "bad_sample", str(error)
     if isinstance(error, DamagedDataError):
