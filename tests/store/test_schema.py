@@ -12,7 +12,11 @@ def test_migrations_go_up_and_down_with_data(site):
         ok(api.enrol("ada", record=minutiae_of(1)))
         assert "stop `biokeep serve`" in site.run("db", "downgrade", "--yes", fails=True).stderr
     assert "would drop stored rows" in site.run("db", "downgrade", "base", fails=True).stderr
+    site.run("db", "downgrade", "0001", "--yes")
+    site.run("db", "upgrade")
     assert site.json("db", "check", "--data")["ok"]
+    with site.api() as api:
+        assert api.who(record=minutiae_of(1, 1)) == "ada"
     assert site.json("db", "downgrade", "base", "--yes")["current"] is None
     assert site.json("db", "upgrade")["current"] == head
     assert site.json("db", "check")["ok"]
