@@ -103,7 +103,7 @@ def test_a_sheet_reads_the_same_however_it_was_saved(saved):
 def test_a_sheet_gives_ids_options_and_access(api, site, folder):
     sheet = [
         "subject,file,position,Desk,groups,card,valid until",
-        r"a/b,C:\scans\1.fmr,right index,=1+1,staff; lab,118:1603,2099-01-31",
+        r"a/b,C:\scans\1.fmr,right index,=1+1,staff; lab,118:1603,31.01.2099",
         "a/b,2.FMR,7,,,,",
         "cyd,3.fmr,,,,118:1603,",
         "dee,4.fmr,,,,,01/02/2030",
@@ -115,6 +115,7 @@ def test_a_sheet_gives_ids_options_and_access(api, site, folder):
     report = site.json("gallery", "import", "g", folder(files), fails=True)
     assert failures(report) == {"3.fmr": "card_taken", "line 5": "bad_date", "line 6": "file_missing"}
     imported = ok(api.get(subject_path("a/b")))
+    assert imported["valid_until"].startswith("2099-01-31")
     assert [each["position"] for each in imported["templates"]] == [2, 7]
     assert (imported["attributes"], imported["groups"], api.names()) == (
         {"Desk": "=1+1"},

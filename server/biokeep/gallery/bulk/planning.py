@@ -1,8 +1,10 @@
 """Which files of an archive are whose: by its manifest, by a CSV file, or by their names."""
 
 import re
+import time
 import unicodedata
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, Literal
@@ -184,8 +186,8 @@ def _read_row(row: sheets.SheetRow, options: ImportOptions) -> tuple[FileOptions
     profile: defaultdict[str, Any] = defaultdict(dict)
     for title, cell in row.cells.items():
         name = sheets.plain(title)
-        if name in _DATES and not re.match(r"\d{4}-\d\d-\d\d", cell):
-            raise InvalidError("bad_date", f"{title}: write dates as 2027-01-31, which cannot be misread")
+        if name in _DATES:
+            cell = _iso_date(title, cell)
         if name in own:
             own[name] = cell.lower()
         elif name in _LISTS or f"{name}s" in _LISTS:
@@ -197,6 +199,16 @@ def _read_row(row: sheets.SheetRow, options: ImportOptions) -> tuple[FileOptions
         else:
             profile["attributes"][title] = cell
     return request_of(FileOptions, **own), dict(profile)
+
+
+def _iso_date(title: str, cell: str) -> str:
+    """01/02/2027 could be either of two days, so it is refused."""
+    if re.match(r"\d{4}-\d\d-\d\d", cell):
+        return cell
+    for spelling in ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"):
+        with suppress(ValueError):
+            return time.strftime("%Y-%m-%d", time.strptime(cell, spelling))
+    raise InvalidError("bad_date", f"{title}: write dates as 2027-01-31, which cannot be misread")
 
 
 def _find(typed: str, spelt: dict[str, set[str]]) -> str:

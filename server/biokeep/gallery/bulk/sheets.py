@@ -78,4 +78,6 @@ def _rows(titles: list[str], reader: "_csv.Reader", id_titles: tuple[str, ...]) 
         cells.pop("", None)
         if cells and [cell.strip() for cell in row] != titles:
             rows.append(SheetRow(reader.line_num, cells.pop(id_title, ""), cells.pop(file_title, ""), cells))
+    if not rows:
+        raise InvalidError("bad_csv", "the CSV file has a header, but no rows")
     return rows
