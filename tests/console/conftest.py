@@ -28,12 +28,16 @@ def gallery(server):
     return server.gallery(next(_names), face_engine="builtin")["name"]
 
 
+def check(tab):
+    """Every test also shows that no script failed, and that nothing was asked of another host."""
+    faults, requested, tab.faults, tab.requested = tab.faults, tab.requested, [], []
+    assert faults == []
+    assert [url for url in requested if not url.removeprefix("blob:").startswith(tab.url)] == []
+
+
 @pytest.fixture
 def new_tab(browser):
-    """Every test also shows that no script failed, and that nothing was asked of another host.
-
-    List it after a test's own server, which would otherwise wait for the tabs' connections when it stops.
-    """
+    """List it after a test's own server, which would otherwise wait for its connections when it stops."""
     tabs = []
 
     def make(api, **options):
@@ -43,10 +47,18 @@ def new_tab(browser):
     yield make
     for tab in tabs:
         tab.context.close()
-        assert tab.faults == []
-        assert [url for url in tab.requested if not url.removeprefix("blob:").startswith(tab.url)] == []
+        check(tab)
+
+
+@pytest.fixture(scope="package")
+def admin_tab(browser, server):
+    tab = Tab(browser, server.base_url).sign_in(server.key)
+    yield tab
+    tab.context.close()
 
 
 @pytest.fixture
-def tab(new_tab, server):
-    return new_tab(server).sign_in(server.key)
+def tab(admin_tab):
+    admin_tab.page.evaluate("document.getElementById('toasts').replaceChildren()")
+    yield admin_tab.open("home")
+    check(admin_tab)

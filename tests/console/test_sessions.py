@@ -1,6 +1,7 @@
 """Sessions, over HTTP alone."""
 
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 import pytest
 
@@ -68,6 +69,14 @@ def test_every_server_honours_a_session_and_its_end(site):
         assert problem(there.get("/v1/galleries")) == (401, "session_ended")
         actions = [entry["action"] for entry in ok(first.get("/v1/audit"))["entries"]]
         assert actions[-2:] == ["console.sign_in", "console.sign_out"]
+
+
+def test_signing_out_ends_an_event_stream(sqlite_api):
+    browser = sign_in(sqlite_api)
+    with browser.stream("GET", "/v1/events/stream") as stream:
+        ok(browser.delete(SESSION))
+        assert stream.status_code == 200
+        assert len(list(islice(stream.iter_lines(), 20))) < 20
 
 
 def test_a_session_ends_with_its_key(sqlite_api, monkeypatch):

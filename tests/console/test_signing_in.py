@@ -25,7 +25,8 @@ def test_a_wrong_key_is_explained(new_tab, server):
     tab.fill("API key", server.key[:-1]).press("Sign in").sees("The API key is unknown or revoked.")
 
 
-def test_a_session_survives_a_reload_and_ends_in_every_tab(tab):
+def test_a_session_survives_a_reload_and_ends_in_every_tab(new_tab, server):
+    tab = new_tab(server).sign_in(server.key)
     other = tab.context.new_page()
     other.goto(tab.url)
     other.get_by_role("button", name="Sign out").click()
@@ -45,7 +46,8 @@ def test_an_operator_is_offered_no_more_than_the_role_allows_until_revoked(new_t
     tab.sees("Your session has ended")
 
 
-def test_a_page_recovers_from_a_lost_connection(tab, gallery):
+def test_a_page_recovers_from_a_lost_connection(new_tab, server, gallery):
+    tab = new_tab(server).sign_in(server.key)
     tab.context.set_offline(True)
     tab.open("subjects", gallery).sees("The server cannot be reached.")
     tab.context.set_offline(False)

@@ -2,6 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
+from biokeep.store import audit
 from support.client import ok
 from support.samples import minutiae_of
 
@@ -23,7 +24,9 @@ def test_the_audit_log_is_filtered_exported_and_found_tampered_with(sqlite_api, 
         ok(sqlite_api.get("/v1/audit", params={"action": action}))
     with sqlite_api.service.store.write() as transaction:
         transaction.audit_mac = bytes(32)
-    tab.open("audit").sees("tampered with")
+        for _ in range(10_000):
+            audit.append(transaction, audit.Action.BACKUP, "filler")
+    tab.open("audit").sees("Not verified yet").press("Verify the chain").sees("tampered with")
 
 
 def test_health_charts_the_times_and_scores_of_decisions(sqlite_api, new_tab):

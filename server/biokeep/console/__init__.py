@@ -48,7 +48,10 @@ def _page() -> Response:
 
 
 def _asset(name: str) -> Response:
-    return send_from_directory(_STATIC, name, mimetype=_MEDIA_TYPES.get(Path(name).suffix))
+    suffix = Path(name).suffix
+    # Code is checked for changes on each load. The icon would be, at every change of page.
+    max_age_s = 86_400 if suffix == ".svg" else None
+    return send_from_directory(_STATIC, name, mimetype=_MEDIA_TYPES.get(suffix), max_age=max_age_s)
 
 
 def _subject_from_header(endpoint: str | None, segments: dict[str, Any] | None) -> None:

@@ -9,7 +9,7 @@ from PIL import Image
 import biorecords
 from biokeep.console.signing_in import signed_in
 from biokeep.engine.finger import synthetic
-from biokeep.errors import TooLargeError
+from biokeep.errors import InvalidError, TooLargeError
 from biokeep.gallery.service import Service
 from biorecords import pictures
 from biorecords.pictures import PictureCodec
@@ -42,6 +42,8 @@ def practice_print(service: Service, finger: int, impression: int) -> Response:
 
 def _thumbnail(data: bytes) -> tuple[bytes, str]:
     is_record = pictures.sniff(data) is None
+    if is_record and biorecords.detect(data) is None:
+        raise InvalidError("unknown_format", "this is neither a picture nor a record that biokeep can read")
     picture = biorecords.render(biorecords.loads(data)) if is_record else data
     image = Image.fromarray(pictures.decode(picture, "RGB", at_least=_SIDE_PX))
     image.thumbnail((_SIDE_PX, _SIDE_PX))

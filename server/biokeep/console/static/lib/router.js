@@ -6,6 +6,8 @@ import { here, link } from "./links.js";
 import { mayOpen, PAGES } from "./pages.js";
 
 const LAST_GALLERY = "biokeep.gallery";
+// A page that comes sooner than this is not announced by a flash of placeholders.
+const PATIENCE_MS = 200;
 
 export function startRouter(app, me) {
   const frame = shell(me);
@@ -22,7 +24,7 @@ export function startRouter(app, me) {
     const draw = (content) => fill(frame.main, h("header.page-head", heading, actions), content);
     document.title = `${PAGES[name].title} · biokeep`;
     frame.main.setAttribute("aria-busy", "true");
-    if (!quietly) draw(loading());
+    const waiting = setTimeout(() => quietly || signal.aborted || draw(loading()), PATIENCE_MS);
     let content;
     try {
       const { galleries } = await get("/v1/galleries");
@@ -47,6 +49,7 @@ export function startRouter(app, me) {
     } catch (error) {
       content = problem(error, show);
     }
+    clearTimeout(waiting);
     if (signal.aborted) return;
     draw(content);
     frame.main.removeAttribute("aria-busy");

@@ -4,9 +4,11 @@ import { exactlyWhen, fromLocalInput, number } from "../lib/words.js";
 import { field, form, input, select } from "../parts/forms.js";
 import { download } from "../parts/pictures.js";
 import { verdict } from "../parts/verdict.js";
-import { button, card, empty, later, paged, table } from "../parts/widgets.js";
+import { button, card, empty, later, notice, paged, table } from "../parts/widgets.js";
 
 const PAGE_SIZE = 25;
+// Verifying reads every entry, on the cores that doors need.
+const VERIFIED_UNASKED = 10_000;
 const ACTIONS = {
   "": "Any",
   enroll: "Enrolments",
@@ -35,6 +37,7 @@ export default async function audit({ me, galleries, actions }) {
   const keys = wholeSite ? (await get("/v1/apikeys")).keys : [];
   const labels = new Map(keys.map(({ id, label }) => [id, label]));
   const listing = h("div");
+  let length;
   let filter = { gallery: wholeSite ? null : galleries[0]?.name };
 
   const row = ({ seq, at, action, actor, subject_id, details }) => [
@@ -53,6 +56,7 @@ export default async function audit({ me, galleries, actions }) {
 
   async function page(after) {
     const { entries, next } = await get("/v1/audit", { ...filter, after, limit: PAGE_SIZE, order: "newest" });
+    length ??= entries[0]?.seq;
     const headings = ["Entry", "Time", "Action", "By", "Subject", "Details"];
     return {
       next,
@@ -86,7 +90,17 @@ export default async function audit({ me, galleries, actions }) {
     }),
   );
   await apply(filter);
-  return [wholeSite && later(chain), card(null, filters, listing)];
+  return [wholeSite && verification(length), card(null, filters, listing)];
+}
+
+function verification(length) {
+  if (length <= VERIFIED_UNASKED) return later(chain);
+  const offer = notice(
+    "neutral",
+    h("p", `Not verified yet. Checking the chain reads all ${number(length)} entries, which takes a while.`),
+    button("Verify the chain", () => offer.replaceWith(later(chain))),
+  );
+  return offer;
 }
 
 async function chain() {

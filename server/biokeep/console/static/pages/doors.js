@@ -1,11 +1,11 @@
-import { galleryPath, get, patch, post, remove } from "../lib/api.js";
+import { galleryPath, get, patch, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { CARD_FORMATS } from "../lib/words.js";
 import {
   announce,
   ask,
   checkbox,
-  confirm,
+  deleteButton,
   field,
   inline,
   input,
@@ -62,14 +62,6 @@ function summary(site, door) {
     patch(path, { locked: !locked }).then(
       announce(locked ? `${name} is in service.` : `${name} denies everyone.`, site.refresh),
     );
-  const drop = () =>
-    confirm(
-      `Delete ${name}?`,
-      "Its readers' keys are revoked with it.",
-      "Delete",
-      () => remove(path),
-      announce("The door is deleted.", site.refresh),
-    );
   const issue = async () =>
     showSecret(
       `Key for a reader at ${name}`,
@@ -92,7 +84,8 @@ function summary(site, door) {
       ["Lets in", rules.length ? rules.map(rule) : "Nobody yet"],
       ["Liveness", door.require_liveness ? "The reader must confirm it" : "Not required"],
     ]),
-    site.admin && actions(tools, button("Delete", drop, { kind: "quiet" })),
+    site.admin &&
+      actions(tools, deleteButton(name, path, "Its readers' keys are revoked with it.", site.refresh)),
   );
 }
 

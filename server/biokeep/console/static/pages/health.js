@@ -45,9 +45,9 @@ export default async function health({ admin, gallery, actions, refresh }) {
         `${number(total("biokeep_decisions_total", ({ match }) => match === "yes"))} accepted`,
       ),
       stat(
-        "Templates in memory",
+        "Templates loaded",
         number(total("biokeep_indexed_templates")),
-        memory > 0 && `${number(Math.round(memory / 2 ** 20))} MiB in use`,
+        memory > 0 && `${number(Math.round(memory / 2 ** 20))} MiB of memory`,
       ),
     ),
     h(

@@ -5,7 +5,7 @@ import { number, oneIn } from "../lib/words.js";
 import { eventTable } from "../parts/event-table.js";
 import { ask, field, nameInput } from "../parts/forms.js";
 import { tour } from "../parts/tour.js";
-import { actions, button, card, empty, facts, linkButton, notice, withCode } from "../parts/widgets.js";
+import { actions, button, card, empty, facts, galleryNotices, linkButton } from "../parts/widgets.js";
 
 const LATEST = 6;
 
@@ -25,9 +25,7 @@ export default async function home(context) {
   } else if (!galleries.length) {
     return empty("home", "There is no gallery for your key", "Ask an administrator to create one.");
   }
-  const notices = galleries
-    .flatMap((gallery) => gallery.notices)
-    .map((text) => notice("warn", h("p", withCode(text))));
+  const notices = galleries.map(galleryNotices);
   const { events } = await get("/v1/events", { order: "newest", limit: LATEST });
   const doors =
     events.length > 0 &&

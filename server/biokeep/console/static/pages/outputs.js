@@ -1,4 +1,4 @@
-import { filled, get, patch, post, remove } from "../lib/api.js";
+import { filled, get, patch, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { exactlyWhen, label, sentence } from "../lib/words.js";
 import {
@@ -6,6 +6,7 @@ import {
   ask,
   checkbox,
   confirm,
+  deleteButton,
   field,
   inline,
   input,
@@ -48,14 +49,6 @@ function summary(output, refresh) {
   const kind = Object.keys(KINDS).find((each) => output[each]);
   const { url, broker, serial, connect, listen, door, doors } = output[kind];
   const toggle = () => patch(path, { enabled: !enabled }).then(refresh);
-  const drop = () =>
-    confirm(
-      `Delete ${name}?`,
-      "What it has not yet delivered is dropped.",
-      "Delete",
-      () => remove(path),
-      announce("The output is deleted.", refresh),
-    );
   const rotate = () =>
     confirm(
       "Make a new secret?",
@@ -78,7 +71,7 @@ function summary(output, refresh) {
       button("Deliveries", () => deliveries(name, path)),
       button(enabled ? "Disable" : "Enable", toggle),
       kind === "webhook" && button("New secret", rotate),
-      button("Delete", drop, { kind: "quiet" }),
+      deleteButton(name, path, "What it has not yet delivered is dropped.", refresh),
     ),
   );
 }

@@ -1,11 +1,11 @@
-import { galleryPath, get, put, remove } from "../lib/api.js";
+import { galleryPath, get, put } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { capital, count, list } from "../lib/words.js";
 import {
   announce,
   ask,
   checkbox,
-  confirm,
+  deleteButton,
   field,
   inline,
   input,
@@ -25,14 +25,6 @@ export default async function schedules({ gallery: { name: gallery }, admin, act
 
   function summary(schedule) {
     const { name, time_zone, periods, holidays, open_now } = schedule;
-    const drop = () =>
-      confirm(
-        `Delete ${name}?`,
-        "This is refused while a door uses it.",
-        "Delete",
-        () => remove(path(name)),
-        announce("The schedule is deleted.", refresh),
-      );
     return card(
       [name, open_now ? badge("Open now", "good") : badge("Closed now")],
       week(periods),
@@ -42,7 +34,7 @@ export default async function schedules({ gallery: { name: gallery }, admin, act
       admin &&
         actions(
           button("Edit", () => edit(schedule)),
-          button("Delete", drop, { kind: "quiet" }),
+          deleteButton(name, path(name), "This is refused while a door uses it.", refresh),
         ),
     );
   }

@@ -14,7 +14,7 @@ import {
   select,
   values,
 } from "../parts/forms.js";
-import { button, card, muted, notice, table, withCode } from "../parts/widgets.js";
+import { button, card, galleryNotices, muted, notice, table } from "../parts/widgets.js";
 
 const RATES = ["verify_fmr", "identify_fpir"];
 const FUSION = { all: "Each must match", any: "Their joint score decides" };
@@ -41,7 +41,7 @@ export default function settings({ gallery, admin, actions, refresh }) {
     h(".stack", matching(gallery), privacy(gallery)),
     h(".stack", learning(gallery), thresholds(gallery)),
   );
-  const notices = gallery.notices.map((text) => notice("warn", h("p", withCode(text))));
+  const notices = galleryNotices(gallery);
   if (!admin) return [notices, notice("neutral", "Only an administrator can change these."), cards];
   const before = values(cards);
 

@@ -36,7 +36,7 @@ export function desk(context, { submit, waiting, before, after, act }) {
   }
 
   const entry = form(
-    { submit, act: run, beside: button("Clear", reset, { kind: "quiet" }) },
+    { submit, layout: "long", act: run, beside: button("Clear", reset, { kind: "quiet" }) },
     before,
     samples.node,
     after,

@@ -1,3 +1,4 @@
+import { remove } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "./icons.js";
 import { actions, busy, button, iconButton, muted, notice, problem, toast } from "./widgets.js";
@@ -155,6 +156,12 @@ export const announce = (text, refresh) => () => {
   toast(text);
   return refresh();
 };
+
+export function deleteButton(name, path, warning, refresh) {
+  const deleted = announce(`${name} is deleted.`, refresh);
+  const act = () => confirm(`Delete ${name}?`, warning, "Delete", () => remove(path), deleted);
+  return button("Delete", act, { kind: "quiet" });
+}
 
 /** A file input that fills its box, so that it takes both a click and a drop. */
 export function dropZone(text, hint, take, { multiple = false } = {}) {

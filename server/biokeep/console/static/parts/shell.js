@@ -26,31 +26,34 @@ export function shell(me) {
   );
   const skip = button("Skip to the page", () => main.focus(), { kind: "skip" });
   const side = h("header.side", skip, toggle, brand(), picker, h(".drawer", menu, account));
+  let current, drawn;
 
   function update(name, galleries, gallery) {
-    const current = PAGES[name].under ?? name;
+    current = PAGES[name].under ?? name;
     const names = galleries.map((each) => [each.name, each.name]);
-    const onchange = (event) => go(current, event.target.value);
-    fill(
-      picker,
-      gallery && h("label", h("span.hint", "Gallery"), select("gallery", names, gallery.name, { onchange })),
-    );
-    fill(menu, entries(me, current, gallery));
+    const choice = JSON.stringify([names, gallery?.name]);
+    if (choice !== drawn) {
+      const onchange = (event) => go(current, event.target.value);
+      fill(
+        picker,
+        gallery &&
+          h("label", h("span.hint", "Gallery"), select("gallery", names, gallery.name, { onchange })),
+      );
+      fill(menu, entries(me, gallery));
+      drawn = choice;
+    }
+    for (const entry of menu.querySelectorAll("a"))
+      entry.ariaCurrent = entry.dataset.page === current ? "page" : null;
     unfold(false);
   }
 
   return { node: h(".shell", side, main), main, update };
 }
 
-function entries(me, current, gallery) {
+function entries(me, gallery) {
   const listed = Object.entries(PAGES).filter(([, page]) => !page.under && mayOpen(me, page));
   const entry = ([name, page]) =>
-    h(
-      "a",
-      { href: link(name, gallery?.name), "aria-current": name === current && "page" },
-      icon(name),
-      page.title,
-    );
+    h("a", { href: link(name, gallery?.name), "data-page": name }, icon(name), page.title);
   return [...Map.groupBy(listed, ([, page]) => page.section)].map(([section, pages]) =>
     h(".section", section && h("span.hint", section), pages.map(entry)),
   );

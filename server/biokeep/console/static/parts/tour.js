@@ -1,7 +1,7 @@
 import { blob, galleryPath, get, multipart, post, subjectPath } from "../lib/api.js";
 import { fill, h, image } from "../lib/dom.js";
 import { link } from "../lib/links.js";
-import { actions, button, card, linkButton, muted } from "./widgets.js";
+import { actions, button, card, galleryNotices, linkButton, muted } from "./widgets.js";
 import { pairing, scoreScale, verdict } from "./verdict.js";
 
 const PRACTICE = "practice";
@@ -12,11 +12,14 @@ const print = (person, impression) => blob("GET", `/console/practice/${person + 
 
 /** Three presses to a first match. It keeps to a gallery of its own, so no door ever opens to these prints. */
 export function tour() {
+  const notices = h(".stack");
   const stage = h(".stack", { "aria-live": "polite" });
 
   async function create() {
     const { galleries } = await get("/v1/galleries");
-    if (!galleries.some(({ name }) => name === PRACTICE)) await post("/v1/galleries", { name: PRACTICE });
+    const gallery =
+      galleries.find(({ name }) => name === PRACTICE) ?? (await post("/v1/galleries", { name: PRACTICE }));
+    fill(notices, galleryNotices(gallery));
   }
 
   async function enrol() {
@@ -94,5 +97,5 @@ export function tour() {
   }
 
   reach(0);
-  return card("Your first match, in three steps", steps, stage);
+  return card("Your first match, in three steps", steps, stage, notices);
 }

@@ -44,6 +44,8 @@ export const actions = (...content) => h(".actions", ...content);
 /** The server marks commands with backticks. */
 export const withCode = (text) => text.split("`").map((piece, at) => (at % 2 ? h("code", piece) : piece));
 
+export const galleryNotices = ({ notices }) => notices.map((text) => notice("warn", h("p", withCode(text))));
+
 export function toast(text, tone = "good") {
   const node = h(`.toast.${tone}`, text);
   document.getElementById("toasts").append(node);
