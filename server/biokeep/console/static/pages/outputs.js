@@ -2,7 +2,6 @@ import { filled, get, patch, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { exactlyWhen, label, sentence } from "../lib/words.js";
 import {
-  announce,
   ask,
   checkbox,
   confirm,
