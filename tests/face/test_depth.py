@@ -122,6 +122,5 @@ def test_a_sheet_is_refused_wherever_a_face_is_sent(sqlite_api):
     assert problem(api.verify("ada", face=face, depth=b"")) == (422, "bad_depth")
     ok(api.post("/v1/doors", json={"name": "front", "gallery": "g", "rules": [{"group": "*"}]}))
     denial = ok(api.form("/v1/doors/front/decide", face=face, depth=sheet))
-    assert not denial["granted"]
-    assert "bent sheet" in denial["detail"]
+    assert (denial["granted"], denial["reason"]) == (False, "not_live")
     assert ok(api.form("/v1/doors/front/decide", face=face + b"\0", depth=real))["granted"]

@@ -1,3 +1,5 @@
+import itertools
+
 import cv2
 import numpy as np
 import pytest
@@ -44,6 +46,12 @@ def test_one_decision_for_each_approach(who):
 
 def test_someone_who_takes_anothers_place_is_a_new_approach(who):
     assert who(Scene().show(2, (ADA, 0.5)).show(3, (GRACE, 0.5)).frames()) == ["ada", "grace"]
+
+
+def test_a_track_that_slides_to_another_head_brings_no_second_decision(who):
+    near, far = head("collins", 260), head("hopper", 150)
+    scene = Scene().show(2, (near, 0)).show(3, (far, 0.1), (near, 1))
+    assert who(scene.frames()) == ["ada"]
 
 
 def test_pictures_of_two_people_are_never_fused(who):
@@ -101,7 +109,9 @@ def test_an_idle_scene_is_searched_only_now_and_then(engine, monkeypatch):
     monkeypatch.setattr(engine.detector, "scan", lambda pixels: scans.append(1) or scan(pixels))
     assert not list(Watcher(engine).approaches(Scene().show(0.1).frames()))
     one_search = len(scans)
-    assert not list(Watcher(engine).approaches(Scene().show(15).frames()))
+    grain = itertools.cycle(np.random.default_rng(0).integers(0, 36, (11, 360, 640, 3), np.uint8))
+    night = Scene(rate=4).show(35).frames(lambda picture: cv2.add(picture, next(grain)))
+    assert not list(Watcher(engine).approaches(night))
     assert len(scans) == 3 * one_search
 
 

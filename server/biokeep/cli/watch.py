@@ -59,7 +59,7 @@ def watch(
         client = Client(url, key, ca_file=ca_file, timeout_s=_PATIENCE_S)
     except ValueError as error:
         raise click.BadParameter(f"{error}.", param_hint="--url") from None
-    engine = face.create(next(model.name for model in face.available() if model.ready))
+    engine = face.create(face.best_installed())
     engine.detector.warm()
     watcher = Watcher(engine, eye_distance, face_choice, rotate)
     with client, closing(frames(source)) as video:

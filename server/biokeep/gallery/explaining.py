@@ -66,7 +66,7 @@ class Detection(Model):
 
 
 def detect(service: Service, caller: Caller, request: DetectRequest) -> Detection:
-    from biokeep.engine.face import available
+    from biokeep.engine.face import best_installed
 
     gallery = service.gallery(caller, request.gallery) if request.gallery else None
     if request.emotion and not (gallery and gallery.settings.emotion_labels):
@@ -75,11 +75,7 @@ def detect(service: Service, caller: Caller, request: DetectRequest) -> Detectio
             "emotion labels need a `gallery` whose `emotion_labels` an administrator has switched on; "
             "EU law bans inferring emotions at work and in schools",
         )
-    engine: Any
-    if gallery:
-        engine = gallery.engine(Modality.FACE)
-    else:
-        engine = engines.load(next(model.name for model in available() if model.ready))
+    engine: Any = gallery.engine(Modality.FACE) if gallery else engines.load(best_installed())
     sample = single_sample(request.face, Modality.FACE, None, request.face_choice)
     found = service.cores.submit(
         engine.detect, sample, expression=request.expression, emotion=request.emotion

@@ -8,6 +8,7 @@ from biorecords.pictures import Pixels
 COLUMNS = 80
 # In grey levels. Each cell is a mean of 16 pixels, which quiets a sensor's noise.
 CHANGED = 8
+TOGETHER = 4
 _SAMPLED = 4
 
 
@@ -26,6 +27,8 @@ class Motion:
     def changes(self, small: Pixels) -> Pixels:
         """1 for each cell that has changed."""
         grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
-        changed = cv2.absdiff(grey, self._known) > CHANGED
+        differs = (cv2.absdiff(grey, self._known) > CHANGED).view(np.uint8)
+        # At night, noise alone changes single cells.
+        changed = differs * cv2.boxFilter(differs, -1, (3, 3), normalize=False) >= TOGETHER
         self._known[changed] = grey[changed]
         return np.asarray(changed.view(np.uint8))

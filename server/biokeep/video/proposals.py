@@ -16,7 +16,7 @@ from biokeep.video.skin import SkinModel
 from biorecords.pictures import Pixels
 
 MOTION_SEARCH_S = 0.35
-FULL_SEARCH_S = 10.0
+FULL_SEARCH_S = 30.0
 # In cells of the thumbnail.
 MARGIN, FEWEST_CHANGED = 5, 4
 

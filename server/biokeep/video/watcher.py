@@ -73,7 +73,9 @@ class Watcher:
             looked_at = frame.seconds
             if approach := self._step(pixels, proposals, looked_at):
                 yield approach
-        yield from (self._send(track, looked_at) for track in self._tracks if track.in_view and track.shots)
+        for track in self._tracks:
+            if track.in_view and track.shots and (approach := self._send(track, looked_at)):
+                yield approach
 
     def _step(self, pixels: Pixels, proposals: Proposals, seconds: float) -> Approach | None:
         self._tracks = [track for track in self._tracks if seconds - track.seen_at <= GONE_S]
@@ -130,7 +132,8 @@ class Watcher:
         return next((track for track in self._tracks if track.face is chosen), None)
 
     def _consider(self, track: Track, photo: Photo, seconds: float) -> None:
-        if track.sent and seconds - track.checked_at < CHECK_S:
+        answered = track.sent if track.doubts < DOUBTS else None
+        if answered and seconds - track.checked_at < CHECK_S:
             return
         measures = measure(photo, track.face.landmarks)
         rated = quality.overall(measures)
@@ -138,12 +141,10 @@ class Watcher:
         if not (wanted and rated.usable and measures.eye_distance_px >= self._eye_distance):
             return
         template = self._engine.template_at(photo, track.face.landmarks)
-        if track.sent:
+        if answered:
             track.checked_at = seconds
-            track.doubts = 0 if self._is_same(template, track.sent) else track.doubts + 1
-            if track.doubts < DOUBTS:
-                return
-            track.sent, track.doubts = None, 0
+            track.doubts = 0 if self._is_same(template, answered) else track.doubts + 1
+            return
         # The server takes the best of the pictures, so they must all be of the person who is here now.
         track.shots = [shot for shot in track.shots if self._is_same(template, shot.template)]
         crop = photo.level(0)[square_about(track.face.centre, SHOT_REACH * track.face.size)]
@@ -152,9 +153,16 @@ class Watcher:
     def _is_same(self, a: FaceTemplate, b: FaceTemplate) -> bool:
         return self._engine.compare(a, b) >= SAME_PERSON
 
-    def _send(self, track: Track, seconds: float) -> Approach:
+    def _send(self, track: Track, seconds: float) -> Approach | None:
+        """None if this person has had their decision, on this track or on one that has lost them."""
         shots, track.shots = track.shots, []
-        track.sent, track.checked_at = self._engine.merge([shot.template for shot in shots]), seconds
+        person = self._engine.merge([shot.template for shot in shots])
+        earlier = [each for each in self._tracks if each.sent and self._is_same(person, each.sent)]
+        for each in earlier:
+            each.sent = None
+        track.sent, track.checked_at, track.doubts = person, seconds, 0
+        if earlier:
+            return None
         encoded = (pictures.encode(shot.pixels, pictures.PictureCodec.JPEG) for shot in shots)
         return Approach(seconds, list(dict.fromkeys(encoded)))
 

@@ -9,7 +9,15 @@ from biokeep.engine.face.engine import FaceEngine
 from biokeep.engine.face.standard import RECIPES
 from biokeep.engine.face.template import FaceTemplate
 
-__all__ = ["FaceEngine", "FaceTemplate", "ModelStatus", "available", "create", "expression_models"]
+__all__ = [
+    "FaceEngine",
+    "FaceTemplate",
+    "ModelStatus",
+    "available",
+    "best_installed",
+    "create",
+    "expression_models",
+]
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,10 @@ def available() -> list[ModelStatus]:
         *map(_custom_status, custom.installed()),
         *map(_classical_status, classical.NAMES),
     ]
+
+
+def best_installed() -> str:
+    return next(model.name for model in available() if model.ready)
 
 
 def expression_models() -> list[ModelStatus]:
