@@ -26,6 +26,7 @@ MAX_PIXELS = 70_000_000
 # Wavelet codecs take some ten times longer per pixel.
 MAX_WAVELET_PIXELS = 25_000_000
 _WSQ_RATIO = 12
+_MOST_WSQ_RATIO = 200
 _LEAST_WSQ_BLOCKS = 3
 # Pillow reads a PGM in Python if it is text, or if its white is neither 255 nor 65535.
 _MAX_SLOW_PNM_VALUES = 2_500_000
@@ -285,6 +286,9 @@ def _decode_wsq(data: bytes) -> Pixels:
 
     info = _probe_wsq(data)
     _check_size(info.codec, info.width, info.height)
+    # The codec would fill a size that the header overstates with noise. Prints compress by 10 to 50.
+    if info.width * info.height > 1_000_000 + _MOST_WSQ_RATIO * len(data):
+        raise _damaged(info.codec)
     markers = [segment.marker for segment in wsq_segments.segments(data)]
     if wsq_segments.END not in markers or markers.count(wsq_segments.BLOCK) < _LEAST_WSQ_BLOCKS:
         raise _damaged(info.codec)

@@ -184,6 +184,13 @@ def test_a_bomb_is_refused_from_its_header(bomb):
     assert refusal(BOMBS[bomb]()).code == "picture_too_large"
 
 
+def test_a_wsq_file_that_overstates_its_size_never_reaches_the_decoder(monkeypatch):
+    data = wsq_claiming(4000)
+    monkeypatch.delattr(wsq_worker, "call")
+    with pytest.raises(pictures.PictureError, match="damaged"):
+        pictures.decode(data, "L")
+
+
 def test_a_wsq_file_without_its_end_never_reaches_the_decoder(monkeypatch):
     data = pictures.encode(GREY, PictureCodec.WSQ)
     monkeypatch.delattr(wsq_worker, "call")

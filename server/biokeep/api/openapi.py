@@ -140,7 +140,8 @@ def _text_field(field: Json) -> Json:
 
 def _form(schema: Json) -> Json:
     properties = {}
-    for name in sorted(schema["properties"], key=lambda name: name not in schema.get("required", ())):
+    first = [*schema.get("required", ()), *(name for name in FILE_FIELDS if name in schema["properties"])]
+    for name in dict.fromkeys([*first, *schema["properties"]]):
         field = _text_field(schema["properties"][name])
         # An empty example keeps the documentation's form from sending made-up values.
         plain = _BINARY if name in FILE_FIELDS else field["schema"] | {"examples": [""]}
