@@ -272,9 +272,9 @@ def _refuse_device_threshold(call: Call, query: VerifyQuery) -> None:
 
 
 def _default_engine(modality: Modality) -> str:
-    from biokeep.engine.face import available
+    from biokeep.engine.face import best_installed
 
-    return next(model.name for model in available() if model.ready) if modality is Modality.FACE else "finger"
+    return best_installed() if modality is Modality.FACE else "finger"
 
 
 def _as_reference(probe: Probe) -> Reference:

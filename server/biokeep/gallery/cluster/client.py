@@ -11,7 +11,7 @@ from typing import Any
 
 from distributed import Client, Future
 
-from biokeep.engine import EngineUnavailableError, Modality
+from biokeep.engine import Modality
 from biokeep.errors import BiokeepError, UnavailableError
 from biokeep.gallery.bulk import pairs
 from biokeep.gallery.cluster import tasks
@@ -49,7 +49,9 @@ class ClusterIndexes(Indexes):
         if self._client:
             self._client.close()
 
-    def scatter(self, gallery: Gallery, modality: Modality, template: Any, k: int) -> list[tuple[int, list[tuple[int, float]]]]:
+    def scatter(
+        self, gallery: Gallery, modality: Modality, template: Any, k: int
+    ) -> list[tuple[int, list[tuple[int, float]]]]:
         """Every shard's answer, or an error: never a part of them."""
         # Sealed, so that the scheduler never sees a template.
         dumped = None if template is None else gallery.engine(modality).dumps(template)
@@ -58,14 +60,20 @@ class ClusterIndexes(Indexes):
             shards, name = self._shards(client, gallery, modality), f"search-{os.urandom(8).hex()}"
             asked = {"gallery": gallery, "modality": modality, "sealed": sealed, "k": k}
             searches = client.map(tasks.search, shards, key=[(name, n) for n in range(len(shards))], **asked)
-            return list(client.sync(lambda: client.gather(searches, asynchronous=True), callback_timeout=WAIT_S))
+            return list(
+                client.sync(lambda: client.gather(searches, asynchronous=True), callback_timeout=WAIT_S)
+            )
 
-    def collect_pairs(self, gallery: Gallery, modality: Modality, threshold: float, found: pairs.Pairs) -> Iterator[float]:
+    def collect_pairs(
+        self, gallery: Gallery, modality: Modality, threshold: float, found: pairs.Pairs
+    ) -> Iterator[float]:
         """One task for each two shards, so that no worker holds more than that."""
         numbers: list[tuple[int, ...]] = list(combinations(range(self._count), 2)) or [(0,)]
         with self._connected(gallery, modality) as client:
             asked = {"gallery": gallery, "modality": modality, "threshold": threshold}
-            running = client.map(tasks.matching_pairs, [Part(each, self._count) for each in numbers], pure=False, **asked)
+            running = client.map(
+                tasks.matching_pairs, [Part(each, self._count) for each in numbers], pure=False, **asked
+            )
             for done, task in enumerate(running):
                 while not task.done():
                     yield done / len(running)
@@ -82,7 +90,9 @@ class ClusterIndexes(Indexes):
                 # Servers that use the same names share the same shards.
                 names = [(f"shard-{gallery.id}-{place[1]}-of-{self._count}", n) for n in range(self._count)]
                 parts = [Part((n,), self._count) for n in range(self._count)]
-                self._cached[place] = client.map(tasks.load, parts, key=names, gallery=gallery, modality=modality)
+                self._cached[place] = client.map(
+                    tasks.load, parts, key=names, gallery=gallery, modality=modality
+                )
             return list(self._cached[place])
 
     @contextmanager
@@ -91,10 +101,14 @@ class ClusterIndexes(Indexes):
             with self._lock:
                 if self._client is None or self._client.status == "closed":
                     self._cached.clear()
-                    self._client = Client(self._address, security=self._security, timeout=_CONNECT_S, set_as_default=False)
+                    self._client = Client(
+                        self._address, security=self._security, timeout=_CONNECT_S, set_as_default=False
+                    )
             yield self._client
         except TimeoutError:
-            raise UnavailableError("cluster_unavailable", "a shard is loading, or there is no worker for it") from None
+            raise UnavailableError(
+                "cluster_unavailable", "a shard is loading, or there is no worker for it"
+            ) from None
         except (Exception, CancelledError) as error:
             # Dask remembers a failure for as long as its future is held.
             self._cached.pop((gallery.id, gallery.tag(modality)), None)
