@@ -16,7 +16,14 @@ from typing import Any, Literal
 from pydantic import Field
 
 from biokeep import clock
-from biokeep.errors import BiokeepError, ConflictError, InvalidError, NotFoundError, UnavailableError
+from biokeep.errors import (
+    BiokeepError,
+    ConflictError,
+    InvalidError,
+    NotFoundError,
+    ThrottledError,
+    UnavailableError,
+)
 from biokeep.gallery.bulk import archives, exporting
 from biokeep.gallery.bulk.dedup import Dedup
 from biokeep.gallery.bulk.importing import Import
@@ -86,7 +93,7 @@ class _Job:
 
     def __init__(self, service: Service, caller: Caller, gallery_name: str, kind: str, total: int) -> None:
         if service.closing.is_set() or not service.job_slots.acquire(blocking=False):
-            raise UnavailableError("overloaded", "other jobs are running on this server", retry_after=10)
+            raise ThrottledError("too_many_jobs", "other jobs are running on this server", retry_after=10)
         self._service, self.progress = service, Progress(total=total)
         self.failures: list[Failure] = []
         self._stored, self._reported_at = 0, time.monotonic()
