@@ -30,7 +30,7 @@ def test_a_session_survives_a_reload_and_ends_in_every_tab(new_tab, server):
     other = tab.context.new_page()
     other.goto(tab.url)
     other.get_by_role("button", name="Sign out").click()
-    expect(tab.main.get_by_role("heading")).to_have_text("Sign in")
+    expect(tab.main.get_by_role("heading", level=1)).to_have_text("Sign in")
     assert tab.context.cookies() == []
 
 
