@@ -1,5 +1,6 @@
 """Opening the installation that the environment names."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -39,7 +40,12 @@ def service(client_name: str = "biokeep", *, create: bool = False) -> Iterator[S
                 "run `biokeep keys export FILE`, and keep that file elsewhere.",
                 err=True,
             )
-        yield running
+        # A full collection of all that is loaded by now takes 100 ms, perhaps under the write lock.
+        gc.freeze()
+        try:
+            yield running
+        finally:
+            gc.unfreeze()
 
 
 def _service(store: Store) -> Service:

@@ -163,18 +163,22 @@ class Database:
         finally:
             self.close()
 
+    def checkpoint(self) -> None:
+        """Copy SQLite's write-ahead log into the database, without the write lock."""
+        if self.is_sqlite:
+            with self.reading() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+
     def purge_journal(self, patience_s: float) -> bool:
         """Empty SQLite's write-ahead log, which holds old versions of pages. False if a reader needs it."""
         if not self.is_sqlite:
             return True
         deadline = time.monotonic() + patience_s
         while True:
-            with self.reading() as connection, self._without_waiting(connection):
-                # The passive pass does the copying without the write lock.
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
-                with self._taking_write_turn():
-                    if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
-                        return True
+            self.checkpoint()
+            with self.reading() as connection, self._without_waiting(connection), self._taking_write_turn():
+                if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+                    return True
             if time.monotonic() >= deadline:
                 return False
             time.sleep(5 * _POLL_S)

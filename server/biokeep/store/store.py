@@ -21,6 +21,7 @@ T = TypeVar("T")
 # Bulk work aims well under the 50 ms for which it may hold the write lock, then lets others in.
 _BATCH_TARGET_S = 0.012
 _BATCH_PAUSE_S = 0.004
+_BATCH_MOST = 250
 
 
 class Store:
@@ -87,9 +88,12 @@ class Store:
             if not done:
                 return
             fitting = done * _BATCH_TARGET_S / took_s
-            size = max(min(int(fitting), 2 * size, 2000), 1)
+            size = max(min(int(fitting), 2 * size, _BATCH_MOST), 1)
+            resume_at = time.perf_counter() + _BATCH_PAUSE_S
+            # Otherwise the log grows until some commit, perhaps a door's, has to copy it all.
+            self.database.checkpoint()
             yield done
-            time.sleep(_BATCH_PAUSE_S)
+            time.sleep(max(resume_at - time.perf_counter(), 0))
 
     def _commit_waiting(self) -> None:
         batch = [self._waiting.pop(0) for _ in range(len(self._waiting))]

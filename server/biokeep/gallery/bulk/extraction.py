@@ -1,5 +1,8 @@
 """Files to templates for an import, in a form that can come back from another process."""
 
+import os
+import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +14,7 @@ from biokeep.gallery.enrolment import Prepared
 from biokeep.gallery.policy import Gallery
 from biokeep.gallery.probes import Probe, make_probe
 from biokeep.gallery.uploads import MAX_SAMPLES
-from biorecords import pictures
+from biorecords import RecordError, pictures
 
 _OTHER_MODALITY = ("no_face", "not_a_fingerprint", "finger_too_large", "finger_too_small", "too_few_minutiae")
 
@@ -36,7 +39,7 @@ Outcome = list[Extracted] | SampleError
 
 
 def extract_files(
-    gallery: Gallery, files: list[tuple[PlannedFile, bytes]], likely: Modality, *, vetted: bool
+    gallery: Gallery, files: list[tuple[PlannedFile, bytes]], likely: Modality | None, *, vetted: bool
 ) -> list[Outcome]:
     """A picture is first tried as the `likely` modality. `vetted` samples are not refused for quality."""
     outcomes: list[Outcome] = []
@@ -51,7 +54,7 @@ def extract_files(
 
 
 def _extract_any(
-    gallery: Gallery, file: PlannedFile, data: bytes, likely: Modality, vetted: bool
+    gallery: Gallery, file: PlannedFile, data: bytes, likely: Modality | None, vetted: bool
 ) -> list[Extracted]:
     if file.is_template and file.modality:
         gallery.engine(file.modality).loads(data)
@@ -59,6 +62,7 @@ def _extract_any(
     if file.options.format or pictures.sniff(data) in (None, pictures.PictureCodec.WSQ):
         return _extract(gallery, file, data, None, vetted)
     tried = []
+    likely = likely or _guess(data)
     for modality in [file.modality] if file.modality else sorted(Modality, key=lambda each: each != likely):
         try:
             return _extract(gallery, file, data, modality, vetted)
@@ -67,6 +71,19 @@ def _extract_any(
                 raise
             tried.append(f"as a {modality}: {str(error).removeprefix(f'{file.name}: ')}")
     raise SampleError("no_face_or_finger", "; ".join(sorted(tried)))
+
+
+def _guess(picture: bytes) -> Modality:
+    with suppress(RecordError):
+        if pictures.probe(picture).grey:
+            return Modality.FINGER
+    return Modality.FACE
+
+
+def give_way() -> None:
+    """Workers must not starve the process that stores their results, or a server on the same machine."""
+    if sys.platform != "win32":
+        os.nice(10)
 
 
 def _extract(

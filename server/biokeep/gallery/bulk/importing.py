@@ -13,7 +13,7 @@ from biokeep.errors import BiokeepError, ConflictError, InvalidError, TooLargeEr
 from biokeep.gallery import enrolment
 from biokeep.gallery.bulk import storing
 from biokeep.gallery.bulk.archives import Archive
-from biokeep.gallery.bulk.extraction import Outcome, extract_files
+from biokeep.gallery.bulk.extraction import Outcome, extract_files, give_way
 from biokeep.gallery.bulk.planning import Entry, Failure, ImportOptions, Plan, PlannedFile
 from biokeep.gallery.bulk.storing import ImportClaim, Ready
 from biokeep.gallery.callers import Caller
@@ -70,7 +70,7 @@ class Import:
             options,
         )
         self._gallery = service.gallery(caller, gallery_name)
-        self._likely = Modality.FINGER
+        self._likely: Modality | None = None
         self._ready: deque[Ready] = deque()
         self.failures = list(plan.failures)
         self.counts = ImportCounts(failed=len(self.failures), ignored=plan.ignored)
@@ -84,7 +84,7 @@ class Import:
         threads = ThreadPoolExecutor(cores)
         workers: Executor = threads
         if processes and sum(len(entry.files) for entry in self._plan.entries) >= _PROCESSES_FROM_FILES:
-            workers = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"))
+            workers = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), give_way)
         try:
             tasks, started, writes = (
                 self._tasks(workers),
