@@ -14,7 +14,7 @@ from biokeep.access.doors import EVERYONE, Door, door_in
 from biokeep.access.reasons import Reason
 from biokeep.access.signals import bell, deciding
 from biokeep.engine import SampleError
-from biokeep.errors import BiokeepError, ForbiddenError, InvalidError, TooLargeError, UnavailableError
+from biokeep.errors import BiokeepError, InvalidError, TooLargeError, UnavailableError
 from biokeep.gallery import learning
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.cards import Card, CardNumber
@@ -74,8 +74,8 @@ def decide(service: Service, caller: Caller, door_name: str, request: DecideRequ
     found.files += request.depth
     with service.store.read() as session:
         door = door_in(session, caller, door_name)
-    if not (request.card or caller.rights.identify):
-        raise ForbiddenError("forbidden", "this key may not identify, so it must send `card`")
+    if not request.card:
+        caller.require_identify(", so it must send `card`")
     if not (request.card or found.files):
         raise InvalidError("no_sample", "send at least one `face`, `finger` or `record`")
     with deciding.at(door.name):

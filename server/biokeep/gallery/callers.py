@@ -51,6 +51,14 @@ class Caller:
         if _RANK[self.rights.role] < _RANK[role]:
             raise ForbiddenError("forbidden", f"this needs the role {role}; the key has {self.rights.role}")
 
+    def require_identify(self, remedy: str = "") -> None:
+        if not self.rights.identify:
+            raise ForbiddenError("forbidden", f"this key may verify, but not identify{remedy}")
+
+    def require_threshold(self, threshold: float | None) -> None:
+        if self.is_device and threshold is not None:
+            raise ForbiddenError("forbidden", "a device key cannot set a threshold")
+
     def require_gallery(self, gallery: str) -> None:
         if not self.reaches(gallery):
             raise ForbiddenError("forbidden", "the key is limited to other galleries")

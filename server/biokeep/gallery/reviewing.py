@@ -4,7 +4,7 @@ from datetime import datetime
 
 from biokeep import clock
 from biokeep.engine import Modality, Sample
-from biokeep.errors import ConflictError, ForbiddenError, InvalidError, NotFoundError
+from biokeep.errors import ConflictError, InvalidError, NotFoundError
 from biokeep.gallery import enrolment, erasing, people, profiles
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.policy import Gallery
@@ -42,8 +42,7 @@ class Merge(Model):
 def page(service: Service, caller: Caller, gallery_name: str, paging: Paging) -> ReviewPage:
     with service.store.read() as session:
         gallery = gallery_in(session, caller, gallery_name)
-        if not caller.rights.identify:
-            raise ForbiddenError("forbidden", "this key may not see who matches whom")
+        caller.require_identify()
         rows = reviews.open_after(session, gallery.id, paging.after, paging.limit + 1)
         owners = subjects.by_ids(session, {each for row in rows for each in (row.subject_id, row.other_id)})
     listed = [
