@@ -11,6 +11,11 @@ def data_folder() -> Path:
     return Path(home, "data") if home else platformdirs.user_data_path("biokeep") / "data"
 
 
+def engines_folder() -> Path:
+    """What the reference methods have fitted, with a folder for each."""
+    return data_folder() / "engines"
+
+
 def keys_folder() -> Path:
     home = os.environ.get("BIOKEEP_HOME")
     return Path(home, "keys") if home else platformdirs.user_config_path("biokeep") / "keys"

@@ -1,5 +1,7 @@
 import pytest
 
+from biokeep.engine import classical
+from biokeep.gallery import bases
 from support.client import Client, ok, problem, subject_path
 from support.samples import minutiae_of, print_of
 
@@ -58,3 +60,23 @@ def test_a_damaged_backup_changes_nothing(site, backup):
         assert "truncated or damaged" in site.run("restore", backup, fails=True).stderr
     assert site.sql("SELECT * FROM audit ORDER BY seq") == before
     assert "not a backup" in site.run("backup", backup.with_name("recovery"), fails=True).stderr
+
+
+def test_a_backup_holds_what_the_reference_methods_fitted(sqlite_site, make_site, tmp_path, monkeypatch):
+    monkeypatch.setenv("BIOKEEP_HOME", str(sqlite_site.home))
+    with sqlite_site.service() as service:
+        bases.keep(service.store, "eigenfaces", b"axes")
+    classical.calibration_file("eigenfaces").write_text("{}")
+    sqlite_site.run("keys", "export", tmp_path / "recovery")
+    sqlite_site.run("backup", tmp_path / "backup")
+
+    other = make_site("other")
+    monkeypatch.setenv("BIOKEEP_HOME", str(other.home))
+    other.run("keys", "import", tmp_path / "recovery")
+    (tmp_path / "cut").write_bytes((tmp_path / "backup").read_bytes()[:-10])
+    other.run("restore", tmp_path / "cut", fails=True)
+    assert not classical.basis_file("eigenfaces").exists()
+    other.run("restore", tmp_path / "backup")
+    assert classical.calibration_file("eigenfaces").read_text() == "{}"
+    with other.service():
+        assert classical.unseal("eigenfaces", classical.basis_file("eigenfaces").read_bytes()) == b"axes"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from biokeep import clock
+from biokeep import clock, settings
 from biokeep.cli import installation
 from biokeep.cli.output import emit, json_option
 from biokeep.gallery.callers import COMMAND_LINE
@@ -21,7 +21,9 @@ def restore(file: Path, as_json: bool) -> None:
     `biokeep keys import RECOVERY_FILE`.
     """
     with installation.database() as database:
-        restored = load_backup(database, installation.keyring(), COMMAND_LINE.actor, file)
+        restored = load_backup(
+            database, installation.keyring(), settings.engines_folder(), COMMAND_LINE.actor, file
+        )
     made_at = clock.to_datetime(restored.made_at).isoformat(timespec="seconds")
     text = f"Restored {restored.subjects} subjects as of {made_at}; {restored.kept_erased} stay erased."
     emit(as_json, vars(restored) | {"made_at": made_at}, text)

@@ -1,7 +1,7 @@
-"""A consistent copy of every table, taken while the service runs."""
+"""A consistent copy of every table and of what the engines have fitted, taken while the service runs."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -17,7 +17,7 @@ _CHUNK_BYTES = 8 << 20
 _LARGE = {column.table: column for column in (sources.c.sealed, osia.tasks.c.result)}
 
 
-def backup(store: Store, actor: str, path: Path) -> backup_file.Header:
+def backup(store: Store, engines: Path, actor: str, path: Path) -> backup_file.Header:
     if path.exists() and not backup_file.is_backup(path):
         raise ConflictError("file_exists", f"{path} exists and is not a backup; choose another name")
     with store.write() as transaction:
@@ -35,8 +35,14 @@ def backup(store: Store, actor: str, path: Path) -> backup_file.Header:
             row.installation, schema.head(), clock.now_ms(), row.version, row.fingerprint
         )
         chunks = (chunk for table in metadata.sorted_tables for chunk in _chunks(connection, table))
-        backup_file.write(file, header, store.keys.keyring, chunks)
+        backup_file.write(file, header, store.keys.keyring, chain(chunks, _engine_files(engines)))
     return header
+
+
+def _engine_files(folder: Path) -> Iterator[backup_file.Chunk]:
+    for file in sorted(folder.glob("*/[!.]*")):
+        row = (file.relative_to(folder).as_posix(), file.read_bytes())
+        yield backup_file.ENGINE_FILES, ["path", "content"], [row]
 
 
 def _chunks(connection: sa.Connection, table: sa.Table) -> Iterator[backup_file.Chunk]:

@@ -1,7 +1,8 @@
 """The backup format: a plain header, then sealed chunks that cannot be dropped, added or reordered.
 
 Everything is MessagePack. The header holds a random key, wrapped by the master key that it names. Each
-chunk is a table's name, its columns and some rows; the last chunk is nil.
+chunk is a table's name, its columns and some rows; the last chunk is nil. The rows of `ENGINE_FILES` are the
+path and content of files, and not a table's.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,8 @@ from biokeep.store.keys import master_key
 from biokeep.store.sealing import Sealer, new_key
 
 Chunk = tuple[str, list[str], list[Any]]
+
+ENGINE_FILES = "engine files"
 
 _MAGIC = b"biokeep-backup-1\n"
 _MAX_CHUNK_BYTES = 1 << 30

@@ -18,6 +18,7 @@ from biokeep.store import (
     cards,
     doors,
     erasure,
+    files,
     galleries,
     outbox,
     schema,
@@ -61,7 +62,7 @@ class Restored:
     kept_erased: int
 
 
-def restore(database: Database, keyring: Keyring, actor: str, path: Path) -> Restored:
+def restore(database: Database, keyring: Keyring, engines: Path, actor: str, path: Path) -> Restored:
     with path.open("rb") as file:
         header, chunks = backup_file.read(file, keyring)
         schema.require_known(header.schema, "the backup")
@@ -70,7 +71,7 @@ def restore(database: Database, keyring: Keyring, actor: str, path: Path) -> Res
             later = _read_later(connection, header)
             schema.migrate(connection, "base", down=True)
             schema.migrate(connection, header.schema)
-            _load(connection, chunks)
+            engine_files = _load(connection, chunks)
             schema.migrate(connection, "head")
             transaction = Transaction(connection, Keys(connection, keyring))
             for version in connection.scalars(sa.select(master_keys.c.version)).all():
@@ -80,17 +81,27 @@ def restore(database: Database, keyring: Keyring, actor: str, path: Path) -> Res
             audit.append(transaction, audit.Action.RESTORE, actor, made_at=header.made_at, kept_erased=erased)
             transaction.finish()
             count = connection.execute(sa.select(sa.func.count()).select_from(subjects)).scalar_one()
+            # Last, so that a backup that is refused leaves these as they were too.
+            for name, content in engine_files.items():
+                (engines / name).parent.mkdir(parents=True, exist_ok=True)
+                with files.writing(engines / name) as restored:
+                    restored.write(content)
     return Restored(header.made_at, count, erased)
 
 
-def _load(connection: sa.Connection, chunks: Iterator[backup_file.Chunk]) -> None:
+def _load(connection: sa.Connection, chunks: Iterator[backup_file.Chunk]) -> dict[str, bytes]:
+    """Fills the tables, and returns the engines' files."""
+    engine_files: dict[str, bytes] = {}
     # The backup's schema may be older than `tables`.
     as_made = sa.MetaData()
     as_made.reflect(connection)
     for name, columns, rows in chunks:
-        connection.execute(
-            as_made.tables[name].insert(), [dict(zip(columns, row, strict=True)) for row in rows]
-        )
+        if name == backup_file.ENGINE_FILES:
+            engine_files.update(rows)
+        else:
+            named = [dict(zip(columns, row, strict=True)) for row in rows]
+            connection.execute(as_made.tables[name].insert(), named)
+    return engine_files
 
 
 def _read_later(connection: sa.Connection, header: backup_file.Header) -> _Later:
