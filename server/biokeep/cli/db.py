@@ -4,6 +4,7 @@ import click
 
 from biokeep.cli import installation
 from biokeep.cli.output import emit, json_option
+from biokeep.gallery import bases
 from biokeep.store import integrity, schema
 from biokeep.store.database import Database
 
@@ -68,8 +69,8 @@ def check(data: bool, as_json: bool) -> None:
             schema.require_current(connection)
             problems = schema.drift(connection)
     if data and not problems:
-        with installation.service() as service, service.store.read() as session:
-            problems = integrity.damage(session)
+        with installation.service() as service, service.store.snapshot() as session:
+            problems = integrity.damage(session) + bases.damage(service.store)
     sound = (
         f"The schema is as migration {schema.head()} made it{', and every ciphertext opens' if data else ''}."
     )
