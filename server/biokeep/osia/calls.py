@@ -33,3 +33,5 @@ class Result:
 
     body: Any = field(default=None, repr=False)
     mentions: Sequence[Mention] = ()
+    match: bool | None = None
+    """Set by the operations that decide."""

@@ -4,6 +4,8 @@ import csv
 import io
 import json
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from flask import Response, g, request
@@ -12,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from biokeep.api import parsing, problems, rendering
 from biokeep.api.admission import Admission
 from biokeep.api.authentication import authenticate, bearer_token
+from biokeep.api.metrics import Metrics
 from biokeep.api.osia.operations import Operation
 from biokeep.errors import BiokeepError, InvalidError, UnauthorizedError
 from biokeep.gallery.callers import Caller
@@ -34,8 +37,8 @@ _FORMULA = re.compile(r"^(?=\s*[=+\-@]|')")
 
 
 class Endpoint:
-    def __init__(self, service: Service, admission: Admission) -> None:
-        self._service, self._admission = service, admission
+    def __init__(self, service: Service, admission: Admission, metrics: Metrics | None) -> None:
+        self._service, self._admission, self._metrics = service, admission, metrics
         self._tokens, self._allowed = Tokens.from_environment(), AllowList.from_environment()
 
     def answer(self, operation: Operation, **segments: str) -> Response:
@@ -51,14 +54,19 @@ class Endpoint:
                 arguments.append(_validated(operation.body, _body(limit)))
             if isinstance(query, Deferrable) and query.callback is not None:
                 self._allowed.require(query.callback, "callback")
-                task_id = tasks.defer(
-                    call, query.callback, query.transaction_id, *_outcome(operation, call, arguments)
-                )
+                outcome = _outcome(partial(self._carry_out, operation, call, arguments))
+                task_id = tasks.defer(call, query.callback, query.transaction_id, *outcome)
                 return _json({"taskId": task_id}, 202)
-            body = operation.use_case(call, *arguments).body
+            body = self._carry_out(operation, call, arguments).body
             if operation.use_case is reading.gallery_content and _wants_csv():
                 return _csv(body)
             return rendering.of_json(b"", 204) if body is None else _json(body, 200)
+
+    def _carry_out(self, operation: Operation, call: Call, arguments: list[Any]) -> Result:
+        result = operation.use_case(call, *arguments)
+        if self._metrics and result.match is not None:
+            self._metrics.count_decision(operation.route, match=result.match)
+        return result
 
     def _caller(self, operation: Operation) -> Caller:
         token = bearer_token()
@@ -91,10 +99,10 @@ def _listed_status(operation: Operation, status: int, code: str) -> int:
     return 500 if status >= 500 else 403 if status in (401, 403, 409, 429) else 400
 
 
-def _outcome(operation: Operation, call: Call, arguments: list[Any]) -> tuple[Result, str]:
+def _outcome(carry_out: Callable[[], Result]) -> tuple[Result, str]:
     """What a callback is to receive, with its media type."""
     try:
-        return operation.use_case(call, *arguments), tasks.JSON
+        return carry_out(), tasks.JSON
     except (BiokeepError, RecordError) as error:
         if isinstance(error, DamagedDataError):
             report_damage(error)

@@ -11,10 +11,11 @@ from functools import cached_property
 from pydantic import BaseModel
 
 from biokeep.gallery.callers import Role
-from biokeep.osia import deciding, reading, tasks, writing
+from biokeep.osia import identifying, reading, tasks, verifying, writing
 from biokeep.osia.calls import Result
 from biokeep.osia.messages import Encounter, Pair, Query, Verify
 
+PREFIX = "/osia/v1"
 READ, WRITE = "abis.encounter.read", "abis.encounter.write"
 IDENTIFY, VERIFY, LIST = "abis.identify", "abis.verify", "abis.gallery.read"
 PERSON = "/persons/<personId>"
@@ -34,6 +35,11 @@ class Operation:
     use_case: Callable[..., Result]
     role: Role = Role.OPERATOR
     has_404: bool = True
+
+    @cached_property
+    def route(self) -> str:
+        """As the metrics name it."""
+        return PREFIX + self.path.replace("<", "{").replace(">", "}")
 
     @cached_property
     def query(self) -> type[Query]:
@@ -80,17 +86,19 @@ OPERATIONS = [
     Operation("readAllEncounters", "GET", PERSON + "/encounters", READ, reading.encounters),
     Operation("readEncounter", "GET", ENCOUNTER, READ, reading.encounter),
     Operation("readTemplate", "GET", ENCOUNTER + "/templates", READ, reading.templates),
-    Operation("identify", "POST", SEARCH, IDENTIFY, deciding.identify, Role.DEVICE),
-    Operation("identifyFromId", "POST", SEARCH + "/<personId>", IDENTIFY, deciding.identify_person),
+    Operation("identify", "POST", SEARCH, IDENTIFY, identifying.identify, Role.DEVICE),
+    Operation("identifyFromId", "POST", SEARCH + "/<personId>", IDENTIFY, identifying.identify_person),
     Operation(
         "identifyFromEncounterId",
         "POST",
         SEARCH + "/<personId>/encounters/<encounterId>",
         IDENTIFY,
-        deciding.identify_encounter,
+        identifying.identify_encounter,
     ),
-    Operation("verifyFromId", "POST", "/verify/<galleryId>/<personId>", VERIFY, deciding.verify, Role.DEVICE),
-    Operation("verifyFromBio", "POST", "/verify", VERIFY, deciding.compare, has_404=False),
+    Operation(
+        "verifyFromId", "POST", "/verify/<galleryId>/<personId>", VERIFY, verifying.verify, Role.DEVICE
+    ),
+    Operation("verifyFromBio", "POST", "/verify", VERIFY, verifying.compare, has_404=False),
     Operation("readGalleries", "GET", "/galleries", LIST, reading.galleries, has_404=False),
     Operation("readGalleryContent", "GET", "/galleries/<galleryId>", LIST, reading.gallery_content),
     Operation("readTaskStatus", "GET", "/tasks/<taskId>/status", "abis.task.read", tasks.status, Role.DEVICE),
