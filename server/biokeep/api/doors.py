@@ -29,7 +29,7 @@ ROUTES = {
         write("DELETE", SCHEDULE, ADMIN, schedules.delete, "Delete a schedule", 204),
         Route("GET", GROUPS, OPERATOR, groups.listing, "List the groups that doors let in"),
         Route("GET", GROUPS + "/{group}", OPERATOR, groups.members, "List a group's members"),
-        Route("GET", "/v1/events", OPERATOR, events.page, "List decisions; /v1/events/stream follows them"),
+        Route("GET", "/v1/events", OPERATOR, events.page, "List decisions"),
     ],
     "Outputs": [
         write("POST", "/v1/outputs", ADMIN, outputs.create, "Add a webhook, a broker or a panel", 201),

@@ -23,7 +23,8 @@ from biokeep.gallery.values import invalid
 MAX_STREAMS = 16
 # Only a write finds out that the reader has gone.
 _HEARTBEAT_S = 1
-ROUTE = Route("GET", "/v1/events/stream", Role.OPERATOR, Follower, "Follow events")
+MEDIA_TYPE = "text/event-stream"
+ROUTE = Route("GET", "/v1/events/stream", Role.OPERATOR, Follower, "Follow decisions as they are made")
 
 
 class EventStreams:
@@ -36,7 +37,7 @@ class EventStreams:
         follower = Follower(self._service, caller, _query())
         if not self._places.acquire(blocking=False):
             raise UnavailableError("too_many_streams", f"a server carries {MAX_STREAMS} event streams")
-        response = Response(self._lines(follower, credential(self._service)), mimetype="text/event-stream")
+        response = Response(self._lines(follower, credential(self._service)), mimetype=MEDIA_TYPE)
         response.headers["X-Accel-Buffering"] = "no"
         response.call_on_close(self._places.release)
         return response

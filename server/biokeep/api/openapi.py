@@ -7,7 +7,7 @@ from typing import Any, get_origin
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
-from biokeep.api import problems, rendering
+from biokeep.api import event_stream, problems, rendering
 from biokeep.api.route import FILE_FIELDS, PARAMETERS, Route
 from biokeep.api.routes import EVERY_ROUTE, ROUTES
 from biokeep.gallery.values import Download, File
@@ -31,12 +31,18 @@ _IDEMPOTENCY_KEY = {
     "description": "For a day, a retry with the same key gets the first answer and changes nothing.",
     "schema": {"type": "string", "pattern": "^[ -~]{1,255}$"},
 }
+_LAST_EVENT_ID = {
+    "name": "Last-Event-ID",
+    "in": "header",
+    "description": "Takes the place of `after`.",
+    "schema": {"type": "integer", "minimum": 0},
+}
 _MONITORING = {"/healthz": "The process is alive", "/readyz": "Indexes are loaded, and the database answers"}
 
 
 def document() -> Json:
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(problems.Problem, "serialization")]
-    models += [(route.request, "validation") for route in EVERY_ROUTE if route.request]
+    models += [(route.request, "validation") for route in (*EVERY_ROUTE, event_stream.ROUTE) if route.request]
     models += [(route.answer, "serialization") for route in EVERY_ROUTE if _answers_json(route)]
     references, top = models_json_schema(models, ref_template="#/components/schemas/{model}")
     paths: Json = {}
@@ -44,6 +50,7 @@ def document() -> Json:
         for route in routes:
             operation = _operation(route, references, top["$defs"]) | {"tags": [tag]}
             paths.setdefault(route.path, {})[route.method.lower()] = operation
+    paths[event_stream.ROUTE.path] = {"get": _stream(references, top["$defs"])}
     for path, summary in _MONITORING.items():
         paths[path] = _monitoring(summary, "application/json") | {"security": []}
     paths["/metrics"] = _monitoring("Prometheus metrics; needs the role `operator`", "text/plain")
@@ -58,6 +65,16 @@ def document() -> Json:
             "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
         },
     }
+
+
+def _stream(references: dict[Any, Json], schemas: Json) -> Json:
+    operation = _operation(event_stream.ROUTE, references, schemas)
+    operation["parameters"].append(_LAST_EVENT_ID)
+    operation["responses"]["200"] = {
+        "description": "Server-sent events, without end. The `data` of each is an `Event` as JSON.",
+        "content": {event_stream.MEDIA_TYPE: {"schema": {"type": "string"}}},
+    }
+    return operation | {"operationId": "events_stream", "tags": ["Doors"]}
 
 
 def _monitoring(summary: str, media_type: str) -> Json:

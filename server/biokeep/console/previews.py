@@ -8,7 +8,6 @@ from PIL import Image
 
 import biorecords
 from biokeep.console.signing_in import signed_in
-from biokeep.engine.finger import synthetic
 from biokeep.errors import InvalidError, TooLargeError
 from biokeep.gallery.service import Service
 from biorecords import pictures
@@ -37,6 +36,9 @@ def preview(service: Service) -> Response:
 def practice_print(service: Service, finger: int, impression: int) -> Response:
     """A synthetic fingerprint, for a newcomer's first match."""
     signed_in(service)
+    # Here, since importing the finger engine loads numba and OpenVINO.
+    from biokeep.engine.finger import synthetic
+
     return Response(service.cores.submit(synthetic.png, finger, impression).result(), mimetype="image/png")
 
 
