@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from support.client import ok, subject_path
+from biokeep.engine import classical
+from support.client import ok
 from support.samples import photo
 from support.site import PASSPHRASE
 
@@ -33,31 +36,67 @@ def assert_matches(api, store):
     assert "1815" in api.get("/osia/v1/persons/p1/encounters/e1?transactionId=1").text
 
 
-def assert_whole(site, store):
+def assert_whole(site, store, monkeypatch):
+    monkeypatch.setenv("BIOKEEP_HOME", str(site.home))
     facts = json.loads((store / "facts.json").read_text())
     assert site.json("db", "check", "--data")["ok"]
     with site.api(key=facts["key"]) as api:
-        assert holds({name: ok(api.get(subject_path(name))) for name in api.names()}, facts["subjects"])
-        assert len(ok(api.get("/v1/galleries/g/duplicates"))["duplicates"]) == 1
+        for path, answer in facts["answers"].items():
+            assert holds(ok(api.get(path)), answer), path
+        decided = (store / "probe-decided.fmr").read_bytes()
+        retried = api.form("/v1/doors/front/decide", {"Idempotency-Key": "1"}, record=decided)
+        assert retried.headers["Idempotent-Replayed"] == "true"
+        assert ok(api.form("/v1/doors/front/decide", record=decided))["reason"] == "replay"
+        reference = classical.create("geometric")
+        assert reference.version == ok(api.get("/v1/galleries/reference"))["engines"]["face"]["version"]
+        assert len(reference.index()) == 0
         assert ok(api.form("/v1/doors/front/decide", card="118:1603", face=photo("collins")))["granted"]
         assert_matches(api, store)
     return facts
 
 
+def install(site, store):
+    shutil.copytree(store, site.home, dirs_exist_ok=True)
+    (site.home / "keys/master.json").chmod(0o600)
+    site.run("db", "upgrade")
+
+
+def test_the_newest_has_a_row_in_every_table():
+    with closing(sqlite3.connect(f"file:{STORES[-1]}/data/biokeep.db?immutable=1", uri=True)) as database:
+        names = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        assert [name for name in names if not database.execute(f"SELECT 1 FROM {name}").fetchone()] == []
+
+
+def test_the_check_finds_damage_in_every_kind_of_row(sqlite_site):
+    install(sqlite_site, STORES[-1])
+    (sqlite_site.home / "data/engines/geometric/basis.sealed").write_bytes(bytes(64))
+    assert "basis of geometric" in sqlite_site.run("db", "check", "--data", fails=True).stdout
+    for table, column, problem in [
+        ("doors", "document", "door front"),
+        ("schedules", "document", "schedule always"),
+        ("outputs", "document", "output mqtt"),
+        ("events", "sealed", "event "),
+        ("osia_shares", "sealed", "OSIA task"),
+        ("osia_samples", "sealed", "OSIA data"),
+        ("job_failures", "sealed", "report of job"),
+        ("replies", "sealed", "kept for a retry"),
+    ]:
+        sqlite_site.sql(f"UPDATE {table} SET {column} = :noise", noise=bytes(64))
+        assert problem in sqlite_site.run("db", "check", "--data", fails=True).stdout
+
+
 @each_store
-def test_its_database_opens(sqlite_site, store):
-    shutil.copytree(store, sqlite_site.home, dirs_exist_ok=True)
-    (sqlite_site.home / "keys/master.json").chmod(0o600)
-    sqlite_site.run("db", "upgrade")
-    facts = assert_whole(sqlite_site, store)
+def test_its_database_opens(sqlite_site, store, monkeypatch):
+    install(sqlite_site, store)
+    facts = assert_whole(sqlite_site, store, monkeypatch)
     assert sqlite_site.json("audit", "verify", "--checkpoint", facts["checkpoint"])["intact"]
 
 
 @each_store
-def test_its_backup_is_restored(site, store):
+def test_its_backup_is_restored(site, store, monkeypatch):
     site.run("keys", "import", store / "recovery.json")
     site.run("restore", store / "backup")
-    assert_whole(site, store)
+    assert_whole(site, store, monkeypatch)
 
 
 @each_store
