@@ -11,7 +11,6 @@ import numpy as np
 
 from biokeep.engine.finger.arrays import CONFIDENCE, DIRECTION, Array, Floats, X, Y
 from biokeep.engine.finger.kernels import kernel
-from biokeep.engine.runtime import Network, ops, ov
 
 WEIGHTS = Path(__file__).with_name("descriptors.npz")
 DESCRIBED = 64
@@ -19,12 +18,72 @@ WORDS = 4
 NEIGHBOURS = 14
 EDGE_FEATURES = 8
 UNIT_LENGTH = 50.0
+HIDDEN, BITS = 64, 64 * WORDS
+_CACHE_LINE = 64
 
 
-def describe(minutiae: Floats) -> Array:
-    """Codes of the first DESCRIBED minutiae, as rows of four 64-bit words."""
-    (signs,) = _network()(*edges(minutiae, DESCRIBED))
-    return np.packbits(signs[: len(minutiae)] > 0, axis=1).view("<u8")
+@cache
+def layers() -> tuple[Floats, ...]:
+    """For each layer, a row of weights for each input, and then a row of biases."""
+    with np.load(WEIGHTS) as arrays:
+        return tuple(
+            _aligned(np.vstack([arrays[f"{name}.weight"].T, arrays[f"{name}.bias"]]))
+            for name in ("edge1", "edge2", "code")
+        )
+
+
+def _aligned(values: Array) -> Floats:
+    """Vector loads that straddle cache lines take twice as long."""
+    room = np.empty(values.size + _CACHE_LINE, np.float32)
+    start = -room.ctypes.data % _CACHE_LINE // room.itemsize
+    room[start : start + values.size] = values.ravel()
+    return room[start : start + values.size].reshape(values.shape)
+
+
+@kernel
+def describe(minutiae: Floats, network: tuple[Floats, ...], codes: Array) -> None:
+    """Write the codes of the first DESCRIBED minutiae, as rows of four 64-bit words.
+
+    Working on one edge at a time stays in the cache. An inference runtime's batch pushes all else out of it.
+    """
+    features, _ = edges(minutiae, min(len(minutiae), DESCRIBED))
+    hidden, active = np.empty(HIDDEN, np.float32), np.empty(BITS, np.uint32)
+    levels, total = np.empty(BITS, np.float32), np.empty(BITS, np.float32)
+    for i in range(len(features)):
+        total[:] = 0
+        for edge in range(min(NEIGHBOURS, len(minutiae) - 1)):
+            for unit in range(HIDDEN):
+                level = network[0][EDGE_FEATURES, unit]
+                for feature in range(EDGE_FEATURES):
+                    level += features[i, edge, feature] * network[0][feature, unit]
+                hidden[unit] = max(level, np.float32(0))
+            _sparse_layer(hidden, network[1], active, levels)
+            for unit in range(BITS):
+                total[unit] += max(levels[unit], np.float32(0))
+        _sparse_layer(total, network[2], active, levels)
+        for word in range(WORDS):
+            code = np.uint64(0)
+            for bit in range(64):
+                code |= np.uint64(levels[64 * word + bit] > 0) << np.uint64(bit ^ 7)  # High bit first.
+            codes[i, word] = code
+
+
+@kernel
+def _sparse_layer(inputs: Floats, layer: Floats, active: Array, outputs: Floats) -> None:
+    """Skips the inputs that are 0, as two in three are."""
+    count = 0
+    for k in range(len(inputs)):
+        active[count] = k
+        count += inputs[k] != 0
+    for unit in range(BITS):
+        outputs[unit] = layer[len(inputs), unit]
+    # Four inputs at a time. The last may be repeated, and then counts as 0.
+    for first in range(0, count, 4):
+        a, b = active[first], active[min(first + 1, count - 1)]
+        c, d = active[min(first + 2, count - 1)], active[min(first + 3, count - 1)]
+        p, q, r, s = inputs[a], inputs[b] * (a != b), inputs[c] * (b != c), inputs[d] * (c != d)
+        for unit in range(BITS):
+            outputs[unit] += p * layer[a, unit] + q * layer[b, unit] + r * layer[c, unit] + s * layer[d, unit]
 
 
 @kernel
@@ -57,18 +116,3 @@ def edges(minutiae: Floats, rows: int) -> tuple[Floats, Floats]:
             row[6], row[7] = np.sqrt(dx * dx + dy * dy), minutiae[j, CONFIDENCE]
             present[i, edge, 0] = 1
     return features, present
-
-
-@cache
-def _network() -> Network:
-    features = ops.parameter([DESCRIBED, NEIGHBOURS, EDGE_FEATURES], np.float32)
-    present = ops.parameter([DESCRIBED, NEIGHBOURS, 1], np.float32)
-    with np.load(WEIGHTS) as arrays:
-
-        def dense(name: str, x: ov.Node) -> ov.Node:
-            weights, bias = (arrays[f"{name}.{part}"].astype(np.float32) for part in ("weight", "bias"))
-            return ops.add(ops.matmul(x, weights, False, True), bias)
-
-        x = ops.relu(dense("edge2", ops.relu(dense("edge1", features))))
-        signs = dense("code", ops.reduce_sum(ops.multiply(x, present), np.array([1]), False))
-    return Network(ov.Model([signs], [features, present]))

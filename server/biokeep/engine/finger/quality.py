@@ -5,7 +5,6 @@ from enum import IntFlag, auto
 import numpy as np
 
 from biokeep.engine.base import Quality
-from biokeep.engine.finger.arrays import CONFIDENCE
 from biokeep.engine.finger.ridges import Survey
 from biokeep.engine.finger.template import Template
 
@@ -36,7 +35,7 @@ ADVICE = {
 
 def assess(template: Template, ridges: Survey | None = None) -> None:
     """Write the score and the faults into a new template. Imported minutiae come without a picture."""
-    confidence = template.minutiae[:, CONFIDENCE]
+    confidence = template.record["quality"][0] / 100
     if ridges is None:
         confidence = confidence * (USUAL_BEST_CONFIDENCE / confidence[0])
     sure = (float(np.square(confidence).sum()) / HALF_MARKS_MINUTIAE) ** 2

@@ -1,13 +1,13 @@
 """A finger's minutiae in one record of fixed size: the same bytes are matched, indexed and stored."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from biokeep.engine.errors import SampleError
 from biokeep.engine.finger.arrays import CONFIDENCE, DIRECTION, KIND, Array, Floats, X, Y
-from biokeep.engine.finger.descriptors import DESCRIBED, WORDS, describe
+from biokeep.engine.finger.descriptors import DESCRIBED, WORDS, describe, layers
 from biokeep.engine.finger.kernels import kernel
 
 FORMAT_VERSION = 1
@@ -39,7 +39,11 @@ RECORD = np.dtype(
     ]
 )
 
+_CHECKED = [cast(Any, RECORD.fields)[name][1] for name in ("version", "count", "quality")]
+_COUNTS = set(range(MIN_MINUTIAE, MAX_MINUTIAE + 1))
+
 _TURNS = np.arange(ANGLE_STEPS) * (2 * np.pi / ANGLE_STEPS)
+_STEPS_PER_RADIAN = np.float32(ANGLE_STEPS / (2 * np.pi))
 COSINES, SINES = np.cos(_TURNS).astype(np.float32), np.sin(_TURNS).astype(np.float32)
 
 
@@ -62,49 +66,28 @@ class Template:
 
     @property
     def minutiae(self) -> Floats:
-        x, y, angle, quality, kind = (
-            self.record[name][0, : len(self)] for name in ("x", "y", "angle", "quality", "kind")
-        )
-        return np.column_stack([x, y, _TURNS[angle], quality / 100, kind]).astype(np.float32)
+        return _minutiae(self.record)
 
 
 def build(minutiae: Floats, size: tuple[int, int] = (0, 0), position: int = 0) -> Template:
     """The template of the most confident of these minutiae."""
-    x, y = (np.rint(minutiae[:, axis]).clip(0, MAX_COORDINATE).astype(np.int64) for axis in (X, Y))
-    angle = np.rint(minutiae[:, DIRECTION] * (ANGLE_STEPS / (2 * np.pi))).astype(np.int64) % ANGLE_STEPS
-    quality = np.rint(minutiae[:, CONFIDENCE] * 100).clip(1, 100)
-    # Ties go to the middle of the print, and never depend on the order in which minutiae were listed.
-    off_centre = np.hypot(x * len(x) - x.sum(), y * len(y) - y.sum())
-    order = np.lexsort((angle, y, x, off_centre, -quality))
-    _, first_at_each_spot = np.unique((x * (MAX_COORDINATE + 1) + y)[order], return_index=True)
-    kept = order[np.sort(first_at_each_spot)[:MAX_MINUTIAE]]
-    if len(kept) < MIN_MINUTIAE:
+    template = Template(np.zeros(1, RECORD))
+    count = _fill(template.record, np.ascontiguousarray(minutiae, np.float32), size, position, layers())
+    if count < MIN_MINUTIAE:
         raise SampleError(
             "too_few_minutiae",
-            f"The fingerprint has {len(kept)} minutiae and at least {MIN_MINUTIAE} are needed. "
+            f"The fingerprint has {count} minutiae and at least {MIN_MINUTIAE} are needed. "
             "Press more of the finger on the sensor, and check the dpi.",
         )
-    template = Template(np.zeros(1, RECORD))
-    record = template.record[0]
-    record["version"], record["count"], record["position"] = FORMAT_VERSION, len(kept), position
-    record["width"], record["height"] = size
-    columns = {"x": x, "y": y, "angle": angle, "quality": quality, "kind": minutiae[:, KIND]}
-    for name, values in columns.items():
-        record[name][: len(kept)] = values[kept]
-    _measure_crowding(template.record)
-    rounded = template.minutiae
-    rounded[:, CONFIDENCE] /= rounded[0, CONFIDENCE]
-    record["codes"][: len(kept)] = describe(rounded)
     return template
 
 
 def records_from(dumped: bytes, count: int) -> Array:
     """Stored templates, checked so far that the kernels stay inside their arrays."""
     if len(dumped) == count * RECORD.itemsize:
-        records = np.frombuffer(bytearray(dumped), RECORD)
-        counted = (records["count"] >= MIN_MINUTIAE) & (records["count"] <= MAX_MINUTIAE)
-        if np.all((records["version"] == FORMAT_VERSION) & counted & (records["quality"][:, 0] > 0)):
-            return records
+        versions, counts, best = (dumped[start :: RECORD.itemsize] for start in _CHECKED)
+        if set(versions) <= {FORMAT_VERSION} and set(counts) <= _COUNTS and 0 not in best:
+            return np.frombuffer(bytearray(dumped), RECORD)
     raise SampleError("bad_template", f"This is not a finger template of format version {FORMAT_VERSION}.")
 
 
@@ -120,9 +103,65 @@ def whole_lanes(count: int) -> int:
 
 
 @kernel
-def _measure_crowding(records: Array) -> None:
-    """How many minutiae near each one point the same way. Where many do, a match is likely by chance."""
+def _fill(
+    records: Array, minutiae: Floats, size: tuple[int, int], position: int, network: tuple[Floats, ...]
+) -> int:
     record = records[0]
+    record["version"], record["position"] = FORMAT_VERSION, position
+    record["width"], record["height"] = size
+    _take_best(record, minutiae)
+    _measure_crowding(record)
+    rounded = _minutiae(records)
+    for i in range(len(rounded) - 1, -1, -1):
+        rounded[i, CONFIDENCE] /= rounded[0, CONFIDENCE]
+    describe(rounded, network, record["codes"])
+    return len(rounded)
+
+
+@kernel
+def _take_best(record: Any, minutiae: Floats) -> None:
+    """Round the minutiae, and keep the most confident at each spot."""
+    count = len(minutiae)
+    x, y, angle = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
+    quality, sum_x, sum_y = np.empty(count, np.int64), 0.0, 0.0
+    for i in range(count):
+        x[i] = min(max(np.rint(minutiae[i, X]), 0), MAX_COORDINATE)
+        y[i] = min(max(np.rint(minutiae[i, Y]), 0), MAX_COORDINATE)
+        angle[i] = np.int64(np.rint(minutiae[i, DIRECTION] * _STEPS_PER_RADIAN)) % ANGLE_STEPS
+        quality[i] = min(max(np.rint(minutiae[i, CONFIDENCE] * np.float32(100)), 1), 100)
+        sum_x, sum_y = sum_x + x[i], sum_y + y[i]
+    for kept in range(MAX_MINUTIAE):
+        best, best_rank = -1, (0, 0.0, 0)
+        for i in range(count):
+            if quality[i] > 0 and -quality[i] <= best_rank[0]:
+                # Ties go to the middle of the print, whatever the order in which minutiae were listed.
+                off_centre = (x[i] * count - sum_x) ** 2 + (y[i] * count - sum_y) ** 2
+                rank = -quality[i], off_centre, x[i] << 32 | y[i] << 16 | angle[i]
+                if rank < best_rank:
+                    best, best_rank = i, rank
+        if best < 0:
+            return
+        record["x"][kept], record["y"][kept], record["angle"][kept] = x[best], y[best], angle[best]
+        record["quality"][kept], record["kind"][kept] = quality[best], minutiae[best, KIND]
+        record["count"] = kept + 1
+        for i in range(count):
+            quality[i] *= x[i] != x[best] or y[i] != y[best]
+
+
+@kernel
+def _minutiae(records: Array) -> Floats:
+    record = records[0]
+    minutiae = np.empty((count_of(record), KIND + 1), np.float32)
+    for i in range(len(minutiae)):
+        minutiae[i, X], minutiae[i, Y], minutiae[i, KIND] = record["x"][i], record["y"][i], record["kind"][i]
+        minutiae[i, DIRECTION] = _TURNS[record["angle"][i]]
+        minutiae[i, CONFIDENCE] = record["quality"][i] / 100
+    return minutiae
+
+
+@kernel
+def _measure_crowding(record: Any) -> None:
+    """How many minutiae near each one point the same way. Where many do, a match is likely by chance."""
     for i in range(record["count"]):
         crowd = 0.0
         for j in range(record["count"]):
