@@ -1,11 +1,13 @@
 """The picture inside an image representation. Its own header counts for more than the record's claims."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from biorecords import pictures
 from biorecords.model.codes import Compression
 from biorecords.model.images import ImageRepresentation
 from biorecords.pictures import PictureCodec, PictureError, PictureInfo, Pixels
+from biorecords.pictures.limits import too_large
 
 RAW = (Compression.RAW, Compression.RAW_PACKED, Compression.RAW_RGB)
 JPEG_LS = (Compression.JPEG_LS, Compression.JPEG_LS_RGB)
@@ -51,7 +53,7 @@ def check_raw(sample: ImageRepresentation) -> None:
             f"take {sizes[0]}"
         )
     if width * height > pictures.MAX_PIXELS:
-        raise PictureError(f"the picture has more than {pictures.MAX_PIXELS:,} pixels", "picture_too_large")
+        raise too_large(f"the picture has more than {pictures.MAX_PIXELS:,} pixels")
 
 
 def raw_pixels(sample: ImageRepresentation) -> Pixels:
@@ -63,15 +65,28 @@ def raw_pixels(sample: ImageRepresentation) -> Pixels:
         return stored.reshape(height, width, 3)
     if depth == 8:
         return stored.reshape(height, width)
+    values: NDArray[np.uint8 | np.uint16]
     if sample.compression == Compression.RAW_PACKED:
         rows = 1 if len(stored) == sizes[0] else height
-        bits = np.unpackbits(stored.reshape(rows, -1), axis=1, count=width * height * depth // rows)
-        values = bits.reshape(-1, depth) @ (1 << np.arange(depth - 1, -1, -1, dtype=np.uint16))
+        values = _unpacked(stored.reshape(rows, -1), depth)[:, : width * height // rows]
     else:
         values = stored if depth < 8 else stored.view(">u2")
     levels = np.rint(np.arange(1 << 16) * (255 / ((1 << depth) - 1))).clip(0, 255).astype(np.uint8)
     scaled: Pixels = levels[values].reshape(height, width)
     return scaled
+
+
+def _unpacked(rows: Pixels, depth: int) -> NDArray[np.uint16]:
+    """Each `depth` bytes hold eight pixels, and a pixel lies within three of them."""
+    groups = np.pad(rows, ((0, 0), (0, -rows.shape[1] % depth))).reshape(len(rows), -1, depth)
+    values = np.empty((*groups.shape[:2], 8), np.uint16)
+    for place in range(8):
+        first, skipped = divmod(place * depth, 8)
+        word = np.zeros(groups.shape[:2], np.uint32)
+        for byte in range(first, min(first + 3, depth)):
+            word |= groups[..., byte].astype(np.uint32) << 8 * (first + 2 - byte)
+        values[..., place] = word >> 24 - skipped - depth & (1 << depth) - 1
+    return values.reshape(len(rows), -1)
 
 
 def as_file(sample: ImageRepresentation) -> bytes:

@@ -4,10 +4,11 @@ import hashlib
 from collections import Counter
 
 import biorecords
-from biorecords import Compression, Kind, payload, pictures, wsq_segments
+from biorecords import Compression, Kind, payload, pictures
 from biorecords.formats import face_codes, finger_image, iris_image
 from biorecords.formats.iso39794 import face as face_39794
 from biorecords.formats.iso39794 import finger as finger_39794
+from biorecords.pictures import wsq_segments
 
 # Facts about the bytes rather than values in the model. Writing the file back unchanged covers them.
 ABOUT_BYTES = {

@@ -22,7 +22,8 @@ def files(tmp_path, monkeypatch):
     Path("in/deep").mkdir(parents=True)
     Path("in/a.fmr").write_bytes(FINGER)
     Path("in/deep/a.fmr").write_bytes(FINGER + b"\0")
-    Path("in/.DS_Store").write_bytes(b"\0\0\0\1Bud1")
+    for clutter in (".DS_Store", "Thumbs.db"):
+        Path("in", clutter).write_bytes(b"\0\0\0\1Bud1")
 
 
 def run(command, **options):
@@ -48,8 +49,12 @@ def test_json_is_an_object_for_a_file_and_a_list_for_a_folder():
         b'\xef\xbb\xbf"' + base64.urlsafe_b64encode(FINGER).rstrip(b"=") + b'"',
         b"data:application/octet-stream;base64," + base64.b64encode(FINGER),
         FINGER.hex(" ").upper().encode(),
+        FINGER.hex("-").upper().encode(),
+        b"0x" + FINGER.hex().encode(),
+        b"\\x" + FINGER.hex().encode(),
+        base64.encodebytes(FINGER).decode().encode("utf-16"),
     ],
-    ids=["binary", "lines", "quoted", "uri", "hex"],
+    ids=["binary", "lines", "quoted", "uri", "hex", "dotnet", "sql server", "postgresql", "powershell"],
 )
 def test_a_record_on_standard_input_may_be_text(saved):
     assert run("validate --strict -", input=saved).stdout == "-: valid iso19794-2:2011\n"
@@ -85,6 +90,13 @@ def test_convert_lists_losses_and_replaces_nothing_unasked():
     assert Path("in/a.fmr").read_bytes() == FINGER
     assert run("convert in/a.fmr --to ansi378:2004 --force").exit_code == 0
     assert Path("in/a.ansi378-2004.fmr").stat().st_mode & 0o077 == 0
+
+
+def test_an_output_is_a_folder_if_it_is_typed_as_one():
+    assert run("convert in/a.fmr --to ansi378:2004 -o new/").exit_code == 0
+    assert Path("new/a.ansi378-2004.fmr").is_file()
+    assert "must be a folder" in run("convert in --to ansi378:2004 -o in/a.fmr").stderr
+    assert "name a file" in run("convert in/a.fmr --to ansi378:2004 -o -").stderr
 
 
 def test_two_inputs_never_end_up_in_one_file():

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from biorecords import pictures, wsq_segments, wsq_worker
-from biorecords.pictures import PictureCodec, PictureError
+from biorecords import pictures
+from biorecords.pictures import PictureCodec, PictureError, wsq_segments, wsq_worker
 
 Y, X = np.mgrid[:96, :128]
 GREY = (120 + 60 * np.sin(X / 2 + Y / 3) + (X - Y) / 3).astype(np.uint8)
@@ -155,9 +155,21 @@ def wsq_claiming(side):
     return overwritten(data, b"\xff\xa2\0\x11", 6, struct.pack(">HH", side, side))
 
 
-def codestream_claiming(side, tile):
+def codestream_claiming(side, tile, **options):
     sizes = struct.pack(">6I", side, side, 0, 0, tile, tile)
-    return overwritten(saved(GREY, "JPEG2000", no_jp2=True), b"\xff\x51", 6, sizes)
+    return overwritten(saved(GREY, "JPEG2000", no_jp2=True, **options), b"\xff\x51", 6, sizes)
+
+
+def codestream_with(segment):
+    """`segment` overrides the coding style, from the tile's own header."""
+    data = codestream_claiming(2000, 2000)
+    at = data.index(b"\xff\x93")
+    return data[:at] + segment + data[at:]
+
+
+def png_with(kind, content, count):
+    data, chunk = pictures.encode(GREY, PictureCodec.PNG), kind + content
+    return data[:33] + (len(content).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)) * count + data[33:]
 
 
 def jpeg_of_many_scans():
@@ -169,6 +181,12 @@ BOMBS = {
     "png just past the limit": lambda: png_claiming(8500, 8500),
     "png past pillow's warning": lambda: png_claiming(10_000, 10_000),
     "png of gigapixels": lambda: png_claiming(100_000, 100_000),
+    "png of one column": lambda: png_claiming(1, 60_000_000),
+    "png chunks": lambda: png_with(b"noTe", b"", 30_000),
+    "jpeg segments": lambda: b"\xff\xd8" + b"\xff\xfe\0\2" * 30_000 + saved(GREY, "JPEG")[2:],
+    "jpeg 2000 code blocks": lambda: codestream_claiming(4000, 4000, codeblock_size=(4, 4)),
+    "jpeg 2000 precincts": lambda: codestream_with(bytes.fromhex("ff53 000b 00 01 0104040001 1111")),
+    "jpeg 2000 layers": lambda: codestream_with(bytes.fromhex("ff52 000e 01 00 ffff 00 0104040001 6666")),
     "jpeg": lambda: overwritten(saved(GREY, "JPEG"), b"\xff\xc0", 5, b"\xf0\0\xf0\0"),
     "jpeg scans": jpeg_of_many_scans,
     "jpeg 2000": lambda: codestream_claiming(6000, 6000),
@@ -184,8 +202,21 @@ def test_a_bomb_is_refused_from_its_header(bomb):
     assert refusal(BOMBS[bomb]()).code == "picture_too_large"
 
 
+@pytest.mark.parametrize(("kind", "start"), [(b"zTXt", b"k\0\0"), (b"iTXt", b"k\0\1\0\0\0")])
+def test_compressed_text_in_a_png_is_not_inflated(kind, start):
+    data = png_with(kind, start + zlib.compress(bytes(2_000_000)), 100)
+    assert error_of(pictures.decode(data, "L"), GREY) == 0
+
+
+def test_a_jpeg_2000_file_of_many_tiles_layers_and_precincts_is_read():
+    options = {"tile_size": (64, 64), "precinct_size": (32, 32), "codeblock_size": (16, 16)}
+    data = saved(COLOUR, "JPEG2000", quality_layers=[40, 20, 0], num_resolutions=4, **options)
+    assert error_of(pictures.decode(data, "RGB"), COLOUR) == 0
+
+
 def test_a_wsq_file_that_overstates_its_size_never_reaches_the_decoder(monkeypatch):
-    data = wsq_claiming(4000)
+    comments = (b"\xff\xa8\xff\xff" + bytes(65_533)) * 2
+    data = b"\xff\xa0" + comments + wsq_claiming(4000)[2:]
     monkeypatch.delattr(wsq_worker, "call")
     with pytest.raises(pictures.PictureError, match="damaged"):
         pictures.decode(data, "L")

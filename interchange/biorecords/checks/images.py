@@ -7,7 +7,7 @@ from biorecords.findings import Report, shown
 from biorecords.model.base import PlainRecord
 from biorecords.model.codes import UNLISTED, Compression, IrisImageType, LandmarkKind
 from biorecords.model.images import FaceImage, FaceRecord, FingerImage, ImageRepresentation, IrisImage
-from biorecords.pictures import PictureCodec, PictureInfo
+from biorecords.pictures import PictureCodec, PictureInfo, wsq
 
 _END_MARKS = {
     PictureCodec.JPEG: b"\xff\xd9",
@@ -66,7 +66,9 @@ def _check_picture(sample: ImageRepresentation, report: Report) -> PictureInfo |
         )
     if sample.image.startswith(b"\xff\x4f"):
         report.info("image", "a JPEG 2000 file", "a bare codestream")
-    if _END_MARKS.get(info.codec, b"") not in sample.image[-_END_SEARCH_SIZE:]:
+    if info.codec is PictureCodec.WSQ and not wsq.is_whole(sample.image, info):
+        report.error("image", f"a whole WSQ picture of {info.width}x{info.height} pixels", "a part of one")
+    elif _END_MARKS.get(info.codec, b"") not in sample.image[-_END_SEARCH_SIZE:]:
         report.warning("image", f"the end mark of the {info.codec.name} picture", "none; it may be truncated")
     return info
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from biorecords.binary.writer import Writer
-from biorecords.conversion import images, losses, minutiae
+from biorecords.conversion import images, losses, minutiae, recoding
 from biorecords.conversion.cards import for_card
 from biorecords.errors import ConversionError, RecordError
 from biorecords.findings import Severity
@@ -118,6 +118,9 @@ def _wrapped(sources: Sequence[_Source], target: Format, inner: str | None) -> W
     if inner and not kinds & FORMATS[inner].kinds:
         raise ConversionError(f"no sample is of the kind that {inner} holds")
     formats = {kind: _inner_format(sources, kind, target, inner) for kind in kinds}
+    for kind in kinds - {Kind.MINUTIAE}:
+        of_kind = [sample for sample, _ in sources if sample.kind is kind]
+        recoding.check_work(of_kind, images.COMPRESSIONS[formats[kind]])
     if target.id != "piv-cbeff":
         groups = [[source] for source in sources]
     elif len(kinds) == 1:

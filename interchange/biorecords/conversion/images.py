@@ -3,9 +3,9 @@
 from collections.abc import Container, Sequence
 from typing import TypeVar
 
-from biorecords import pictures, wsq_segments
+from biorecords import pictures
 from biorecords.conversion import common
-from biorecords.conversion.recoding import fit_picture
+from biorecords.conversion.recoding import fit_pictures
 from biorecords.errors import ConversionError
 from biorecords.formats import face_codes, finger_image, iris_image
 from biorecords.formats.iso39794 import face as face_39794
@@ -22,10 +22,11 @@ from biorecords.model.codes import (
     ResolutionUnit,
 )
 from biorecords.model.images import FaceImage, FingerImage, ImageRepresentation, IrisImage, Landmark
+from biorecords.pictures import wsq_segments
 
 Sample = TypeVar("Sample", bound=ImageRepresentation)
 
-_COMPRESSIONS: dict[str, Container[int]] = {
+COMPRESSIONS: dict[str, Container[int]] = {
     "iso19794-4:2005": finger_image.OLD_COMPRESSIONS.codes,
     "ansi381:2004": finger_image.OLD_COMPRESSIONS.codes,
     "iso19794-4:2011": finger_image.COMPRESSIONS_2011.codes,
@@ -46,8 +47,8 @@ _LEVELS_BY_DPI = ((1000, 40), (500, 30), (250, 20), (0, 10))
 
 def _fitted(sources: Sequence[Sample], format: str) -> list[Sample]:
     samples = [common.fresh_copy(source, format) for source in sources]
+    fit_pictures(samples, COMPRESSIONS[format])
     for sample in samples:
-        fit_picture(sample, _COMPRESSIONS[format])
         if format.startswith("iso39794") and not sample.device_type:
             sample.device_vendor = 0
     return samples
@@ -102,18 +103,13 @@ def _share_header(samples: list[FingerImage], format: str) -> None:
         for sample in samples:
             sample.x_scan_resolution, sample.y_scan_resolution = sample.x_resolution, sample.y_resolution
     if common.differ(samples, "compression", "bit_depth"):
-        _to_one_codec(samples, Compression.PNG)
+        fit_pictures(samples, {Compression.PNG})
     common.blank_differing(samples, (*common.DEVICE_AND_PRODUCT, "acquisition_level"))
     for sample in samples:
         if not finger_image.ACQUISITION_LEVELS[format].allows(sample.acquisition_level):
             sample.acquisition_level = next(
                 level for dpi, level in _LEVELS_BY_DPI if (sample.dpi or 0) >= dpi
             )
-
-
-def _to_one_codec(samples: Sequence[ImageRepresentation], lossless: Compression) -> None:
-    for sample in samples:
-        fit_picture(sample, {lossless})
 
 
 def adapt_faces(sources: Sequence[FaceImage], format: str, *, keep_references: bool) -> list[FaceImage]:
@@ -156,7 +152,7 @@ def adapt_irises(sources: Sequence[IrisImage], format: str) -> list[IrisImage]:
     samples = _fitted(sources, format)
     if format == "iso19794-6:2005":
         if common.differ(samples, "compression", "bit_depth") or _raw_sizes_differ(samples):
-            _to_one_codec(samples, Compression.JPEG2000)
+            fit_pictures(samples, {Compression.JPEG2000})
         if common.differ(samples, "polar"):
             raise ConversionError(f"{format} cannot hold polar and rectilinear images together")
         if common.differ(samples, "width", "height"):

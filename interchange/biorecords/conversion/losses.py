@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from biorecords import payload, wsq_segments
+from biorecords import payload
 from biorecords.conversion.cards import must_move
 from biorecords.conversion.common import differ
 from biorecords.findings import join, shown
@@ -20,7 +20,7 @@ from biorecords.model.base import (
 )
 from biorecords.model.images import FingerImage, ImageRepresentation
 from biorecords.model.minutiae import NO_QUALITY, CoresAndDeltas, FingerMinutiae, RidgeCounts, ZoneQuality
-from biorecords.pictures import PictureCodec
+from biorecords.pictures import PictureCodec, wsq_segments
 
 _NOT_COMPARED = {"quirks", "view", "image", "compression", "minutiae", "areas", "qualities"}
 _RESOLUTIONS = {"resolution_unit", "x_resolution", "y_resolution", "x_scan_resolution", "y_scan_resolution"}

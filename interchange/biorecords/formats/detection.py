@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import codecs
 import re
 
 from biorecords.errors import RecordError, UnknownFormatError, UnsupportedFormatError
@@ -43,8 +44,8 @@ _NOT_DECODED = {
     rb"IIR\0": "an iris image record of an unknown version",
 }
 _AS_TEXT = re.compile(
-    rb"""(?:\xef\xbb\xbf)?[\s"]*(?:data:[^,]{0,80};base64,)?"""
-    rb"(?=(Rk1SA|RklSA|RkFDA|SUlSA)|(?i:46 ?4d ?52|46 ?49 ?52|46 ?41 ?43|49 ?49 ?52) ?00)"
+    rb"""(?:\xef\xbb\xbf)?[\s"]*(?:data:[^,]{0,80};base64,|[0\\]x)?"""
+    rb"(?=(Rk1SA|RklSA|RkFDA|SUlSA)|(?i:46_4d_52|46_49_52|46_41_43|49_49_52)_00)".replace(b"_", b"[ :-]?")
 )
 EXPORT_ADVICE = "export it from the vendor's software as ISO/IEC 19794-2 or INCITS 378"
 
@@ -84,10 +85,12 @@ def was_decoded_as_text(head: bytes) -> bool:
 
 def from_text(data: bytes) -> bytes:
     """Decode an ISO or ANSI record that was saved as base64 or hexadecimal. Other data passes through."""
-    found = _AS_TEXT.match(data)
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16", "replace").encode() if is_utf16 else data
+    found = _AS_TEXT.match(text)
     if found is None:
         return data
-    digits = data[found.end() :].translate(None, b' \t\r\n"')
+    digits = text[found.end() :].translate(None, b' \t\r\n"' if found[1] else b' \t\r\n":-')
     try:
         return base64.urlsafe_b64decode(digits + b"==") if found[1] else binascii.unhexlify(digits)
     except binascii.Error:

@@ -1,11 +1,12 @@
 """A bare WSQ file, as a record of one finger image."""
 
-from biorecords import pictures, wsq_segments
+from biorecords import pictures
 from biorecords.binary.reader import Reader
 from biorecords.binary.writer import Parts, Writer
 from biorecords.errors import RecordError
 from biorecords.model.codes import Compression
 from biorecords.model.images import FingerImage, FingerImageRecord
+from biorecords.pictures import wsq_segments
 
 
 def read(reader: Reader, format: str) -> FingerImageRecord:

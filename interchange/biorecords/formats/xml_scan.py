@@ -7,7 +7,7 @@ from xml.parsers import expat
 from biorecords.errors import RecordError, UnknownFormatError
 
 MAX_DEPTH = 32
-MAX_ELEMENTS = 100_000
+MAX_ELEMENTS = MAX_ATTRIBUTES = 100_000
 _MAX_INFO_ENTRIES, _MAX_INFO_SIZE = 40, 100
 
 _TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
@@ -49,6 +49,10 @@ class Scan:
         self._parser = parser = expat.ParserCreate("iso-8859-1" if _NOT_UTF8.match(data) else "utf-8")
         parser.StartDoctypeDeclHandler = self._refuse_doctype
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.buffer_text = True
+        # Expat gathers all of an element's attributes before it reports any.
+        if data.count(b"=") > MAX_ATTRIBUTES:
+            raise self._error(f"the document has more than {MAX_ATTRIBUTES:,} attributes")
         try:
             parser.Parse(data, True)
         except _RootClosedError:

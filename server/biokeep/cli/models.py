@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from biokeep.cli.output import emit, json_option, progress
+from biokeep.cli.output import emit, json_option, progress, table
 from biokeep.engine.face import available, custom, expression_models, files
 from biokeep.settings import models_folder
 
@@ -45,10 +45,6 @@ def install(path: Path | None, name: str | None, as_json: bool) -> None:
 
 def _report(as_json: bool, *only: str) -> None:
     statuses = [status for status in (*available(), *expression_models()) if not only or status.name in only]
-    width = max(len(status.name) for status in statuses)
-    lines = [
-        f"{status.name:{width}}  {'ready' if status.ready else 'not ready':9}  {status.detail}"
-        for status in statuses
-    ]
+    rows = ((status.name, "ready" if status.ready else "not ready", status.detail) for status in statuses)
     document = {"folder": str(models_folder()), "models": [asdict(status) for status in statuses]}
-    emit(as_json, document, "\n".join([*lines, f"Models folder: {models_folder()}"]))
+    emit(as_json, document, f"{table(('name', 'state', 'detail'), rows)}\nModels folder: {models_folder()}")

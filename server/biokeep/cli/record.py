@@ -10,7 +10,8 @@ from typing import Any
 import click
 
 import biorecords
-from biokeep.cli.output import emit, json_option
+from biokeep.cli.output import emit, json_option, table
+from biokeep.folders import walk
 from biorecords import FORMATS, CardOptions, CardOrder, RecordError, Severity
 from biorecords.formats import NAMES
 from biorecords.formats.detection import from_text
@@ -22,6 +23,15 @@ _FAILED = 1
 
 # What to say about one file: as JSON, as lines of text, and whether it passed.
 _Result = tuple[dict[str, Any], list[str], bool]
+
+
+def _output_path(_context: click.Context, _option: click.Parameter, typed: str | None) -> Path | None:
+    if typed == "-":
+        raise click.BadParameter("standard output is for the report; name a file.")
+    if typed and typed.endswith(("/", os.sep)):
+        Path(typed).mkdir(parents=True, exist_ok=True)
+    return Path(typed) if typed else None
+
 
 _paths_argument = click.argument(
     "paths", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True, path_type=Path)
@@ -37,7 +47,8 @@ _format_option = click.option(
 _output_option = click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path),
+    type=click.Path(),
+    callback=_output_path,
     help="The file to write; for several inputs, the folder. By default, beside each input.",
 )
 _force_option = click.option("--force", is_flag=True, help="Replace files that exist.")
@@ -57,7 +68,7 @@ def record() -> None:
 def formats(as_json: bool) -> None:
     """List the format ids."""
     document = [{"id": f.id, "title": f.title, "kinds": sorted(f.kinds)} for f in FORMATS.values()]
-    emit(as_json, document, "\n".join(f"{format.id:30}{format.title}" for format in FORMATS.values()))
+    emit(as_json, document, table(("id", "format"), ((f.id, f.title) for f in FORMATS.values())))
 
 
 @record.command()
@@ -208,14 +219,15 @@ class _Input:
             return self.path.with_suffix(suffix)
         if self.name is None and not output.is_dir():
             return output
+        if output.is_file():
+            raise click.UsageError(f"For several inputs, --output must be a folder; {output} is a file.")
         return output / (self.name or Path(self.path.name)).with_suffix(suffix)
 
 
 def _inputs(paths: Sequence[Path]) -> Iterator[_Input]:
     for path in paths:
         if path.is_dir():
-            names = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
-            yield from (_Input(path / n, n) for n in names if not any(part[0] == "." for part in n.parts))
+            yield from (_Input(file, file.relative_to(path)) for file in walk(path) if file.is_file())
         else:
             yield _Input(path, Path(path.name) if len(paths) > 1 else None)
 
