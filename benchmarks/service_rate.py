@@ -1,10 +1,12 @@
-"""Sustained requests a second, beside an empty Flask route on the same server. Needs wrk."""
+"""Sustained requests a second, beside an empty route on the same server or the engine. Needs wrk."""
 
 import base64
 import json
 import multiprocessing
 import re
+import statistics
 import subprocess
+from functools import partial
 
 from flask import Flask
 from service_setup import arguments, engine_rate, site_with_gallery
@@ -37,24 +39,36 @@ def rate(url, site, seconds, **sample):
     return float(re.search(r"Requests/sec:\s+(\S+)", report)[1])
 
 
+def compare(label, ours, ceiling, rounds):
+    """Takes turns, since a shared machine's speed drifts."""
+    ours()
+    pairs = [(ours(), ceiling()) for _ in range(rounds)]
+    shares = sorted(mine / theirs for mine, theirs in pairs)
+    mine, theirs = map(statistics.median, zip(*pairs, strict=True))
+    spread = f"{shares[0]:.1%} to {shares[-1]:.1%}"
+    print(
+        f"{label}: {mine:.0f} a second, {statistics.median(shares):.1%} ({spread}) of {theirs:.0f}",
+        flush=True,
+    )
+
+
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("--seconds", type=int, default=10)
+    parser.add_argument("--seconds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=5)
     options, processes = parser.parse_args(), multiprocessing.get_context("spawn")
     empty = processes.Process(target=serve_nothing, args=[urls := processes.Queue()], daemon=True)
     empty.start()
     with site_with_gallery(options) as site, site.served() as api:
-        ceiling = rate(urls.get(), site, options.seconds, record=minutiae_of(1, 1))
-        ours = rate(api.base_url, site, options.seconds, record=minutiae_of(1, 1))
-        print(f"minutiae: {ours:.0f} a second, {ours / ceiling:.0%} of the empty route's {ceiling:.0f}")
+        ours, nothing = (partial(rate, url, site, options.seconds) for url in (api.base_url, urls.get()))
+        record = minutiae_of(1, 1)
+        label = "minutiae, beside an empty route"
+        compare(label, partial(ours, record=record), partial(nothing, record=record), options.rounds)
         for field, name, data in (
             ("face", options.engine, photo("collins")),
             ("finger", "finger", print_of(1, 1)),
         ):
-            ours, ceiling = (
-                rate(api.base_url, site, options.seconds, **{field: data}),
-                engine_rate(name, [data] * 400),
-            )
-            print(
-                f"{field} pictures: {ours:.0f} a second, {ours / ceiling:.0%} of the engine's {ceiling:.0f}"
+            alone = partial(engine_rate, name, [data] * 400)
+            compare(
+                f"{field} pictures, beside the engine", partial(ours, **{field: data}), alone, options.rounds
             )

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import logging
-import os
+import random
 import re
 import time
 from collections.abc import Callable, Iterable
@@ -59,7 +59,7 @@ class Api(Flask):
         self.add_url_rule("/metrics", view_func=self._scrape)
         self.register_blueprint(docs.blueprint(service))
         self.register_blueprint(doors.blueprint(service))
-        self.register_blueprint(osia.blueprint(service, self._admission))
+        self.register_blueprint(osia.blueprint(service, self._admission, self._metrics))
         self.register_blueprint(console.blueprint(service))
         self.register_error_handler(Exception, _problem)
         self.before_request(_begin)
@@ -69,6 +69,10 @@ class Api(Flask):
         # Route on the path as it was sent: once decoded, a %2F in a subject id looks like a separator.
         environ["PATH_INFO"] = environ["REQUEST_URI"].partition("?")[0]
         return super().wsgi_app(environ, start_response)
+
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        """No view is a coroutine, so Flask need not look at each on every request."""
+        return func
 
     def _answer(self, route: Route, **segments: str) -> Response:
         caller = authenticate(self._service, route.role)
@@ -123,15 +127,16 @@ class Api(Flask):
         if route not in _POLLED or status not in (200, 503):
             fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
             _log.info("request", extra={"fields": fields | {"key": g.get("actor"), "code": g.get("code")}})
-        for name, value in _HEADERS.items():
-            response.headers.setdefault(name, value)
-        response.headers["X-Request-ID"] = g.request_id
+        own = response.headers.keys()
+        for name, value in (_HEADERS | {"X-Request-ID": g.request_id}).items():
+            if name not in own:
+                response.headers.add(name, value)
         return response
 
 
 def _begin() -> None:
     # A caller's own id is not taken over: it could hold a name.
-    g.started, g.request_id = time.perf_counter(), os.urandom(8).hex()
+    g.started, g.request_id = time.perf_counter(), random.randbytes(8).hex()
     logs.request_id.set(g.request_id)
 
 

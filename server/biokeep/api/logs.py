@@ -35,3 +35,6 @@ def to_standard_error() -> None:
     logging.basicConfig(handlers=[handler], force=True)
     logging.getLogger("biokeep").setLevel(logging.INFO)
     logging.captureWarnings(True)
+    # As the logging HOWTO advises: do not gather what no line shows.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+    logging._srcfile = None

@@ -101,7 +101,7 @@ def read_body(request: Request, limit: int) -> bytes:
 
 def parse_json(data: bytes, what: str) -> Any:
     # Counted before parsing, since each value takes far more memory than its text. Base64 has none of these.
-    if len(data) > MAX_JSON_VALUES and sum(map(data.count, b",[{")) > MAX_JSON_VALUES:
+    if len(data) > MAX_JSON_VALUES and sum(_count(data, mark) for mark in b",[{") > MAX_JSON_VALUES:
         raise TooLargeError("json_too_large", f"{what} may hold {MAX_JSON_VALUES} JSON values")
     try:
         value = json.loads(data, object_pairs_hook=_without_repeats)
@@ -114,6 +114,14 @@ def parse_json(data: bytes, what: str) -> Any:
     except RecursionError:
         pass
     raise TooLargeError("json_too_deep", f"{what} may nest {MAX_JSON_DEPTH} deep")
+
+
+def _count(data: bytes, mark: int) -> int:
+    """Stops past the limit. For a rare byte, `find` is far quicker than `count`."""
+    count = at = 0
+    while count <= MAX_JSON_VALUES and (at := data.find(mark, at) + 1):
+        count += 1
+    return count
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

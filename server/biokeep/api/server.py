@@ -1,5 +1,6 @@
 """cheroot, adjusted to answer in problem documents and to keep callers' data out of its log."""
 
+import io
 import logging
 import socket
 from contextlib import suppress
@@ -14,6 +15,7 @@ from cheroot.ssl.builtin import BuiltinSSLAdapter
 
 from biokeep.api import parsing, problems
 from biokeep.store.errors import SetupError
+from biokeep.turns import turns
 
 _log = logging.getLogger("biokeep.server")
 # Beyond those for admitted requests, so that health checks and refusals are always answered.
@@ -23,6 +25,18 @@ _SHUTDOWN_S = 20
 
 
 class _Request(HTTPRequest):
+    _unsent_head = b""
+
+    def respond(self) -> None:
+        super().respond()
+        if self._unsent_head:
+            self.write(b"")
+
+    def write(self, chunk: bytes) -> None:
+        """The head goes with the first piece of the body, which saves the client a wait."""
+        head, self._unsent_head = self._unsent_head, b""
+        super().write(head + chunk)
+
     def simple_response(self, status: Any, msg: Any = "") -> None:
         refusal, self.close_connection = HTTPStatus(int(str(status)[:3])), True
         code, detail = refusal.name.lower(), str(msg) or refusal.description
@@ -45,11 +59,25 @@ class _Request(HTTPRequest):
             # cheroot would read a refused body in one piece.
             while self.rfile.remaining > 0 and self.rfile.read(1 << 16):
                 pass
-        super().send_headers()
+        if not any(name.lower() == b"content-length" for name, _ in self.outheaders):
+            return super().send_headers()
+        wire, self.conn.wfile = self.conn.wfile, io.BytesIO()
+        try:
+            super().send_headers()
+            self._unsent_head = self.conn.wfile.getvalue()
+        finally:
+            self.conn.wfile = wire
 
 
 class _Connection(HTTPConnection):
     RequestHandlerClass = _Request
+
+    def communicate(self) -> bool:
+        turns.take()
+        try:
+            return bool(super().communicate())  # type: ignore[no-untyped-call]
+        finally:
+            turns.give_up()
 
 
 class _Tls(BuiltinSSLAdapter):

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from biokeep import clock
 from biokeep.engine import Modality
-from biokeep.errors import ForbiddenError, ThrottledError
+from biokeep.errors import ThrottledError
 from biokeep.gallery import learning
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.fusion import Evidence, Fusion
@@ -101,8 +101,7 @@ def verify(service: Service, caller: Caller, gallery_name: str, request: VerifyR
 
 
 def identify(service: Service, caller: Caller, gallery_name: str, request: IdentifyRequest) -> Identification:
-    if not caller.rights.identify:
-        raise ForbiddenError("forbidden", "this key may verify, but not identify")
+    caller.require_identify()
     gallery, probes = _prepare(service, caller, gallery_name, request)
     ranked = search(service, gallery, probes, request.limit, request.threshold)
     best = ranked[0]
@@ -174,8 +173,7 @@ def search(
 def _prepare(
     service: Service, caller: Caller, name: str, request: _MatchRequest
 ) -> tuple[Gallery, list[Probe]]:
-    if caller.is_device and request.threshold is not None:
-        raise ForbiddenError("forbidden", "a device key cannot set a threshold")
+    caller.require_threshold(request.threshold)
     with service.store.read() as session:
         gallery = gallery_in(session, caller, name)
     return gallery, extract(service, gallery, request.receive())

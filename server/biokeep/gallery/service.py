@@ -3,10 +3,10 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from biokeep.errors import BiokeepError, NotFoundError
 from biokeep.gallery import bases
@@ -20,7 +20,9 @@ from biokeep.store.errors import DamagedDataError
 from biokeep.store.session import Session, Transaction, report_damage
 from biokeep.store.store import Store
 from biokeep.store.subjects import Subject
+from biokeep.turns import turns
 
+T = TypeVar("T")
 Answer = TypeVar("Answer", bound=Model | None)
 
 _log = logging.getLogger("biokeep.gallery")
@@ -60,7 +62,14 @@ class Service:
         self._afterwards.shutdown()
         self.cores.shutdown()
         self.indexes.close()
+        bases.lock(self.store)
         self.store.close()
+
+    def on_cores(self, work: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
+        """As `map`, but side by side."""
+        results = self.cores.map(work, *arguments)
+        with turns.aside():
+            return list(results)
 
     def later(self, work: Callable[[], None]) -> None:
         """Run work that no answer waits for, or drop it if too much is waiting. Errors are only logged."""

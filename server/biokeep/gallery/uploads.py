@@ -1,12 +1,12 @@
 """Files as callers send them, and the samples that they hold."""
 
-import binascii
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, TypeVar
 
+import pybase64
 from pydantic import (
     BeforeValidator,
     Field,
@@ -28,7 +28,7 @@ T = TypeVar("T")
 MAX_SAMPLES = 20
 _DATA_URI = re.compile(r"\s*data:[^,]{0,200};base64,", re.IGNORECASE)
 _BASE64 = {"type": "string", "contentEncoding": "base64"}
-_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+_TO_STANDARD = {"-": "+", "_": "/", " ": "", "\t": "", "\r": "", "\n": ""}
 FILE_FIELDS = {"face": Modality.FACE, "finger": Modality.FINGER, "record": None}
 _APPLIES_TO = {
     "dpi": ("finger", "record"),
@@ -42,9 +42,11 @@ def from_base64(value: object) -> object:
     if not isinstance(value, str):
         return value
     prefix = _DATA_URI.match(value)
+    digits = value[prefix.end() if prefix else 0 :]
+    for found, standard in _TO_STANDARD.items():
+        digits = digits.replace(found, standard)
     try:
-        digits = value[prefix.end() if prefix else 0 :].encode("ascii").translate(_URL_SAFE, b" \t\r\n")
-        return binascii.a2b_base64(digits + b"=" * (-len(digits) % 4), strict_mode=True)
+        return pybase64.b64decode(digits + "=" * (-len(digits) % 4), validate=True)
     except ValueError:
         raise ValueError("must be a file's content in base64; paths and URLs are never read") from None
 

@@ -4,13 +4,12 @@ import hmac
 import re
 import secrets
 
-import sqlalchemy as sa
-
+from biokeep.store.lookup import VALUES, Lookup
 from biokeep.store.session import Row, Session, Transaction
 from biokeep.store.tables import api_keys
 
 _TOKEN = re.compile(r"bk_([0-9a-f]{12})_[0-9a-f]{64}")
-_BY_ID = api_keys.select().where(api_keys.c.id == sa.bindparam("id"))
+_BY_ID = Lookup(api_keys.select().where(api_keys.c.id.in_(VALUES)))
 
 
 def _digest(session: Session, token: str, rights: str) -> bytes:
@@ -35,7 +34,7 @@ def find(session: Session, token: str) -> Row | None:
 
 
 def by_id(session: Session, key_id: str) -> Row | None:
-    return session.execute(_BY_ID, {"id": key_id}).first()
+    return next(iter(session.look_up(_BY_ID, [key_id])), None)
 
 
 def every_key(session: Session) -> list[Row]:

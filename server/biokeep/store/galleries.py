@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from biokeep.store.lookup import VALUES, Lookup
 from biokeep.store.session import Row, Session, Transaction
 from biokeep.store.tables import changes, galleries, subjects
 
-_BY_NAME = galleries.select().where(galleries.c.name == sa.bindparam("name"))
+_BY_NAME = Lookup(galleries.select().where(galleries.c.name.in_(VALUES)))
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ def _open(session: Session, row: Row) -> GalleryRow:
 
 
 def find(session: Session, name: str) -> GalleryRow | None:
-    row = session.execute(_BY_NAME, {"name": name}).first()
-    return None if row is None else _open(session, row)
+    rows = session.look_up(_BY_NAME, [name])
+    return _open(session, rows[0]) if rows else None
 
 
 def names(session: Session) -> dict[int, str]:

@@ -44,6 +44,12 @@ def create(connection: sa.Connection, keyring: Keyring) -> None:
     connection.execute(state.insert().values(installation=os.urandom(16).hex(), **first))
 
 
+def _mac(keyed: hmac.HMAC, message: bytes) -> bytes:
+    mac = keyed.copy()
+    mac.update(message)
+    return mac.digest()
+
+
 class Keys:
     def __init__(self, connection: sa.Connection, keyring: Keyring) -> None:
         self.keyring = keyring
@@ -54,8 +60,8 @@ class Keys:
             )
             for row in connection.execute(service_keys.select()).all()
         }
-        self._lookup, self._audit, documents = (opened[name] for name in _SERVICE_KEYS)
-        self.documents = Sealer(documents)
+        self._lookup, self._audit = (hmac.new(opened[name], None, "sha256") for name in ("lookup", "audit"))
+        self.documents = Sealer(opened["documents"])
 
     def master(self, connection: sa.Connection, version: int) -> Sealer:
         """Finds a version that another process has added since this one started."""
@@ -66,7 +72,7 @@ class Keys:
 
     def lookup(self, *parts: object) -> bytes:
         """A keyed hash by which a row is found. Only the last part may hold a NUL."""
-        return hmac.digest(self._lookup, "\0".join(map(str, parts)).encode(), "sha256")
+        return _mac(self._lookup, "\0".join(map(str, parts)).encode())
 
     def audit_mac(self, message: bytes) -> bytes:
-        return hmac.digest(self._audit, message, "sha256")
+        return _mac(self._audit, message)

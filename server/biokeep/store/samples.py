@@ -6,25 +6,26 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from biokeep.store.errors import DamagedDataError
+from biokeep.store.lookup import VALUES, Lookup
 from biokeep.store.session import Row, Session, Transaction, report_damage
 from biokeep.store.subjects import Subject
 from biokeep.store.tables import ciphertexts, encounters, samples, sources, templates
 
 LEARNED = "learned"
 
-_OF_SUBJECTS = (
+_OF_SUBJECTS = Lookup(
     sa.select(
         samples, encounters.c.active, templates.c.id.label("key"), templates.c.engine, ciphertexts.c.sealed
     )
     .select_from(samples.join(encounters).join(templates))
     .outerjoin(ciphertexts, ciphertexts.c.id == templates.c.id)
-    .where(samples.c.subject_id.in_(sa.bindparam("subjects", expanding=True)))
+    .where(samples.c.subject_id.in_(VALUES))
     .order_by(samples.c.id)
 )
-_OWNERS = (
+_OWNERS = Lookup(
     sa.select(templates.c.id, samples.c.subject_id)
     .select_from(templates.join(samples))
-    .where(templates.c.id.in_(sa.bindparam("keys", expanding=True)))
+    .where(templates.c.id.in_(VALUES))
 )
 
 
@@ -105,7 +106,7 @@ def add_template(
 def templates_of(session: Session, owners: Mapping[int, Subject]) -> list[StoredTemplate]:
     """Every template of these subjects, of any engine, oldest sample first. Damage is reported."""
     found = []
-    for row in session.execute(_OF_SUBJECTS, {"subjects": list(owners)}).all() if owners else ():
+    for row in session.look_up(_OF_SUBJECTS, owners):
         sample_id, subject_id, encounter_id, modality, position, origin, at, active, key, engine, sealed = row
         try:
             dumped = owners[subject_id].open(template_kind(engine, sample_id, position), key, sealed)
@@ -113,13 +114,13 @@ def templates_of(session: Session, owners: Mapping[int, Subject]) -> list[Stored
             report_damage(error)
             dumped = None
         facts = (modality, position, origin, at, engine)
-        found.append(StoredTemplate(key, sample_id, subject_id, encounter_id, active, *facts, dumped))
+        found.append(StoredTemplate(key, sample_id, subject_id, encounter_id, bool(active), *facts, dumped))
     return found
 
 
 def owners_of(session: Session, keys: Collection[int]) -> dict[int, int]:
     """The subject of each template that still exists."""
-    return {row.id: row.subject_id for row in session.execute(_OWNERS, {"keys": list(keys)})} if keys else {}
+    return {row.id: row.subject_id for row in session.look_up(_OWNERS, keys)}
 
 
 def source_of(session: Session, subject: Subject, sample_id: int) -> bytes | None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +11,7 @@ from biokeep import clock
 from biokeep.store import tables
 from biokeep.store.errors import DamagedDataError
 from biokeep.store.keys import Keys
+from biokeep.store.lookup import Lookup
 from biokeep.store.sealing import Sealer
 from biokeep.store.tables import changes, galleries, state
 
@@ -42,6 +43,9 @@ class Session:
     def execute(self, statement: sa.Executable, parameters: Any = None) -> Result:
         return self.connection.execute(statement, parameters)
 
+    def look_up(self, lookup: Lookup, values: Collection[object]) -> list[Row]:
+        return lookup.rows(self.connection, values) if values else []
+
     def master(self, version: int) -> Sealer:
         return self.keys.master(self.connection, version)
 
@@ -72,6 +76,10 @@ class Transaction(Session):
     def execute(self, statement: sa.Executable, parameters: Any = None) -> Result:
         self.flush()
         return super().execute(statement, parameters)
+
+    def look_up(self, lookup: Lookup, values: Collection[object]) -> list[Row]:
+        self.flush()
+        return super().look_up(lookup, values)
 
     def revise(self, gallery_id: int, template_ids: Iterable[int] = (), *, joined: int = 0) -> None:
         """Raise the gallery's revision at the end, and put these templates on its change feed."""

@@ -15,6 +15,7 @@ from biokeep.store.database import Database
 from biokeep.store.keyring import Keyring
 from biokeep.store.session import Session, Transaction
 from biokeep.store.tables import master_keys, state
+from biokeep.turns import turns
 
 T = TypeVar("T")
 
@@ -37,7 +38,7 @@ class Store:
             database.close()
             raise
         self._waiting: list[tuple[Callable[[Transaction], Any], Future[Any]]] = []
-        self._committing = threading.Lock()
+        self._joining, self._committing = threading.Lock(), threading.Lock()
 
     def close(self) -> None:
         self.database.close()
@@ -69,10 +70,17 @@ class Store:
         A step that raises a BiokeepError must do so before it writes.
         """
         future: Future[T] = Future()
-        self._waiting.append((step, future))
-        with self._committing:
-            if not future.done():
-                self._commit_waiting()
+        with self._joining:
+            self._waiting.append((step, future))
+            is_first = len(self._waiting) == 1
+        with turns.aside():
+            if not is_first:
+                return future.result()
+            self._committing.acquire()
+        try:
+            self._commit_waiting()
+        finally:
+            self._committing.release()
         return future.result()
 
     def in_batches(self, step: Callable[[Transaction, int], int]) -> Iterator[int]:
@@ -96,7 +104,8 @@ class Store:
             time.sleep(max(resume_at - time.perf_counter(), 0))
 
     def _commit_waiting(self) -> None:
-        batch = [self._waiting.pop(0) for _ in range(len(self._waiting))]
+        with self._joining:
+            batch, self._waiting = self._waiting, []
         results = {}
         try:
             with self.write() as transaction:

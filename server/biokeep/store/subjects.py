@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from biokeep.store.errors import DamagedDataError
+from biokeep.store.lookup import VALUES, Lookup
 from biokeep.store.sealing import Sealer, new_key, place
 from biokeep.store.session import Row, Session, Transaction, report_damage
 from biokeep.store.tables import ciphertexts, subjects
@@ -21,9 +22,8 @@ _SEALED = (
     .outerjoin(_wrapped, _wrapped.c.id == subjects.c.id)
     .outerjoin(_profile, _profile.c.id == subjects.c.profile_id)
 )
-_BY_LOOKUP = _SEALED.where(subjects.c.lookup == sa.bindparam("lookup"))
-_BY_LOOKUPS = _SEALED.where(subjects.c.lookup.in_(sa.bindparam("lookups", expanding=True)))
-_BY_IDS = _SEALED.where(subjects.c.id.in_(sa.bindparam("ids", expanding=True)))
+_BY_LOOKUPS = Lookup(_SEALED.where(subjects.c.lookup.in_(VALUES)))
+_BY_IDS = Lookup(_SEALED.where(subjects.c.id.in_(VALUES)))
 _UPDATE = subjects.update().where(subjects.c.id == sa.bindparam("subject"))
 
 
@@ -64,15 +64,14 @@ def _open(session: Session, row: Row) -> Subject:
     # A look-up hash moved from another row would let this subject answer to someone else's name.
     if row.lookup != _lookup(session, row.gallery_id, name):
         raise DamagedDataError(place("lookup", row.gallery_id, row.id, row.id))
-    flags = (row.suspended, row.legal_hold)
+    flags = (bool(row.suspended), bool(row.legal_hold))
     return Subject(
         row.id, row.gallery_id, name, profile, key, row.profile_id, *flags, row.created_at, row.last_used_at
     )
 
 
 def find(session: Session, gallery_id: int, name: str) -> Subject | None:
-    row = session.execute(_BY_LOOKUP, {"lookup": _lookup(session, gallery_id, name)}).first()
-    return None if row is None else _open(session, row)
+    return by_names(session, gallery_id, [name]).get(name)
 
 
 def find_unopened(session: Session, gallery_id: int, name: str) -> Row | None:
@@ -85,7 +84,7 @@ def find_unopened(session: Session, gallery_id: int, name: str) -> Row | None:
 def by_ids(session: Session, ids: Collection[int]) -> dict[int, Subject]:
     """Those that exist. A damaged one is reported and left out."""
     found = {}
-    for row in session.execute(_BY_IDS, {"ids": list(ids)}).all() if ids else ():
+    for row in session.look_up(_BY_IDS, ids):
         try:
             found[row.id] = _open(session, row)
         except DamagedDataError as error:
@@ -94,13 +93,13 @@ def by_ids(session: Session, ids: Collection[int]) -> dict[int, Subject]:
 
 
 def by_id(session: Session, subject_id: int) -> Subject | None:
-    row = session.execute(_BY_IDS, {"ids": [subject_id]}).first()
-    return None if row is None else _open(session, row)
+    rows = session.look_up(_BY_IDS, [subject_id])
+    return _open(session, rows[0]) if rows else None
 
 
 def by_names(session: Session, gallery_id: int, names: Collection[str]) -> dict[str, Subject]:
     lookups = [_lookup(session, gallery_id, name) for name in names]
-    found = [_open(session, row) for row in session.execute(_BY_LOOKUPS, {"lookups": lookups}).all()]
+    found = [_open(session, row) for row in session.look_up(_BY_LOOKUPS, lookups)]
     return {subject.name: subject for subject in found}
 
 

@@ -5,7 +5,19 @@ import numpy as np
 import biorecords
 from biokeep.engine.errors import SampleError
 from biokeep.engine.finger import quality
-from biokeep.engine.finger.arrays import BIFURCATION, DPI, OTHER
+from biokeep.engine.finger.arrays import (
+    BIFURCATION,
+    CONFIDENCE,
+    DIRECTION,
+    DPI,
+    KIND,
+    OTHER,
+    Array,
+    Floats,
+    X,
+    Y,
+)
+from biokeep.engine.finger.kernels import kernel
 from biokeep.engine.finger.template import MAX_COORDINATE, Template, build
 
 PIXELS_PER_CM = 197  # How records spell 500 dpi.
@@ -15,29 +27,38 @@ UNREPORTED_QUALITY = 60
 
 def from_minutiae(finger: biorecords.FingerMinutiae, dpi: int, position: int) -> Template:
     """`dpi` is used only where the record states no resolution."""
-    resolution = np.array(
-        [
-            stated or dpi * PIXELS_PER_CM / DPI
-            for stated in (finger.x_resolution_ppcm, finger.y_resolution_ppcm)
-        ]
+    across, down = (
+        stated or dpi * PIXELS_PER_CM / DPI for stated in (finger.x_resolution_ppcm, finger.y_resolution_ppcm)
     )
-    if resolution.min() < MIN_PIXELS_PER_CM or resolution.max() > MAX_PIXELS_PER_CM:
+    if min(across, down) < MIN_PIXELS_PER_CM or max(across, down) > MAX_PIXELS_PER_CM:
         raise SampleError(
             "unsupported_dpi",
             f"Minutiae must have {MIN_PIXELS_PER_CM} to {MAX_PIXELS_PER_CM} pixels per centimetre, "
-            f"not {resolution[0]:.0f} by {resolution[1]:.0f}.",
+            f"not {across:.0f} by {down:.0f}.",
         )
-    scale = PIXELS_PER_CM / resolution
-    found = finger.minutiae
-    places = np.column_stack([found.x, found.y]) * scale
-    confidence = np.where(found.quality < 0, UNREPORTED_QUALITY, found.quality) / 100
-    kind = np.where(found.kind > BIFURCATION, OTHER, found.kind)
-    minutiae = np.column_stack([places, -np.radians(found.angle_degrees), confidence, kind])
-    size = np.maximum(scale * [finger.width, finger.height], places.max(axis=0, initial=0) + 1)
-    width, height = np.rint(size).clip(1, MAX_COORDINATE).astype(int).tolist()
-    template = build(minutiae.astype(np.float32), (width, height), position or int(finger.position))
+    found, scale = finger.minutiae, (PIXELS_PER_CM / across, PIXELS_PER_CM / down)
+    columns = found.x, found.y, found.angle_degrees, found.quality, found.kind
+    minutiae, size = _at_500_dpi(*columns, scale, (finger.width, finger.height))
+    template = build(minutiae, size, position or int(finger.position))
     quality.assess(template)
     return template
+
+
+@kernel
+def _at_500_dpi(
+    x: Array, y: Array, degrees: Array, qualities: Array, kinds: Array,
+    scale: tuple[float, float], size: tuple[int, int],
+) -> tuple[Floats, tuple[int, int]]:  # fmt: skip
+    """The minutiae, and a size of picture that holds them all."""
+    minutiae = np.empty((len(x), KIND + 1), np.float32)
+    width, height = max(size[0] * scale[0], 1), max(size[1] * scale[1], 1)
+    for i in range(len(x)):
+        minutiae[i, X], minutiae[i, Y] = x[i] * scale[0], y[i] * scale[1]
+        minutiae[i, DIRECTION] = -np.radians(degrees[i])
+        minutiae[i, CONFIDENCE] = (UNREPORTED_QUALITY if qualities[i] < 0 else qualities[i]) / 100
+        minutiae[i, KIND] = OTHER if kinds[i] > BIFURCATION else kinds[i]
+        width, height = max(width, x[i] * scale[0] + 1), max(height, y[i] * scale[1] + 1)
+    return minutiae, (min(round(width), MAX_COORDINATE), min(round(height), MAX_COORDINATE))
 
 
 def to_record(template: Template, format: str = "iso19794-2:2011") -> biorecords.AnyRecord:

@@ -1,5 +1,6 @@
 """How well a print is likely to match, from 0 to 100, and what to do about a poor one."""
 
+import math
 from enum import IntFlag, auto
 
 import numpy as np
@@ -35,10 +36,9 @@ ADVICE = {
 
 def assess(template: Template, ridges: Survey | None = None) -> None:
     """Write the score and the faults into a new template. Imported minutiae come without a picture."""
-    confidence = template.record["quality"][0] / 100
-    if ridges is None:
-        confidence = confidence * (USUAL_BEST_CONFIDENCE / confidence[0])
-    sure = (float(np.square(confidence).sum()) / HALF_MARKS_MINUTIAE) ** 2
+    qualities = template.record["quality"].tobytes()
+    to_confidence = USUAL_BEST_CONFIDENCE / qualities[0] if ridges is None else 1 / 100
+    sure = (to_confidence * math.hypot(*qualities)) ** 4 / HALF_MARKS_MINUTIAE**2
     score = round(100 * sure / (1 + sure))
     if len(template) < FEWEST_USABLE_MINUTIAE:
         score = min(score, USABLE - 1)

@@ -9,6 +9,7 @@ from biokeep.engine.errors import SampleError
 from biokeep.engine.finger.arrays import CONFIDENCE, DIRECTION, KIND, Array, Floats, X, Y
 from biokeep.engine.finger.descriptors import DESCRIBED, WORDS, describe, layers
 from biokeep.engine.finger.kernels import kernel
+from biokeep.turns import turns
 
 FORMAT_VERSION = 1
 MIN_MINUTIAE = 4
@@ -72,7 +73,8 @@ class Template:
 def build(minutiae: Floats, size: tuple[int, int] = (0, 0), position: int = 0) -> Template:
     """The template of the most confident of these minutiae."""
     template = Template(np.zeros(1, RECORD))
-    count = _fill(template.record, np.ascontiguousarray(minutiae, np.float32), size, position, layers())
+    with turns.aside():
+        count = _fill(template.record, np.ascontiguousarray(minutiae, np.float32), size, position, layers())
     if count < MIN_MINUTIAE:
         raise SampleError(
             "too_few_minutiae",
