@@ -4,6 +4,8 @@ import binascii
 import re
 from typing import NamedTuple
 
+import pybase64
+
 _FILLER = re.compile(rb"((?:[ \t\r\n]|&#(?:9|10|13|32|x0?[9aAdD]|x20);|<!\[CDATA\[|\]\]>)++)")
 _SHORTEST_LINE = 16
 _FROM_URL, _TO_URL = bytes.maketrans(b"-_", b"+/"), bytes.maketrans(b"+/", b"-_")
@@ -29,7 +31,7 @@ def decode(text: bytes) -> tuple[bytes, Spelling | None] | None:
     usual_padding = -len(digits) % 4
     standard = digits.translate(_FROM_URL) if url_safe else digits
     try:
-        data = binascii.a2b_base64(standard + b"=" * usual_padding, strict_mode=True)
+        data = pybase64.b64decode(standard + b"=" * usual_padding, validate=True)
     except binascii.Error:
         return None
     breaks = tuple(zip(map(len, pieces[::2]), pieces[1::2], strict=False))
@@ -40,7 +42,7 @@ def decode(text: bytes) -> tuple[bytes, Spelling | None] | None:
 
 
 def encode(data: bytes, spelling: Spelling | None = None) -> bytes:
-    text = binascii.b2a_base64(data, newline=False)
+    text = pybase64.b64encode(data)
     if spelling and spelling.url_safe:
         text = text.translate(_TO_URL)
     if spelling is None or spelling.size != len(data):

@@ -61,10 +61,14 @@ _SIGNATURES = {
     PictureCodec.HEIC: rb"....ftyp(?:hei[cxms]|hev[cxms]|mif1|msf1)",
     PictureCodec.GIF: rb"GIF8[79]a",
 }
+_ANY_SIGNATURE = re.compile(
+    b"|".join(b"(?P<%s>%s)" % (codec.name.encode(), mark) for codec, mark in _SIGNATURES.items()), re.DOTALL
+)
 
 
 def sniff(data: bytes) -> PictureCodec | None:
-    return next((codec for codec, mark in _SIGNATURES.items() if re.match(mark, data, re.DOTALL)), None)
+    found = _ANY_SIGNATURE.match(data)
+    return PictureCodec[found.lastgroup] if found and found.lastgroup else None
 
 
 def damaged(codec: PictureCodec) -> PictureError:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import click
@@ -16,14 +16,10 @@ def emit(as_json: bool, document: object, text: str) -> None:
     click.echo(json.dumps(document, indent=2, default=str) if as_json else text)
 
 
-def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
-    if not sys.stderr.isatty():
-        click.echo(f"{description}...", err=True)
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, description, total=total, console=Console(stderr=True), transient=True)
+def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """Without a terminal, only the description is printed."""
+    with click.progressbar(items, total, f"{description}...", file=sys.stderr) as bar:
+        yield from bar
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
