@@ -6,7 +6,8 @@ from PIL import Image
 
 from biokeep.engine.face.finder import find_all
 from biokeep.engine.face.photo import Photo
-from biokeep.evaluation.detection import DETECTORS, matches
+from biokeep.evaluation import EvaluationError, Workers
+from biokeep.evaluation.detection import DETECTORS, matches, measure_detector
 from support.samples import photo
 
 
@@ -38,5 +39,7 @@ def test_evaluate_reads_marks_as_a_spreadsheet_saves_them(sqlite_site, tmp_path,
     (folder / "faces.csv").write_text(marks, encoding)
     result = sqlite_site.json("evaluate", folder, "--detector", "viola-jones")
     assert (result["faces"], result["found"], result["recall"]) == (2, 1, 0.5)
-    (folder / "faces.csv").write_text(marks.replace("450", "low"), encoding)
-    assert "line 3" in sqlite_site.run("evaluate", folder, "--detector", "features", fails=True).stderr
+    for bottom in ("low", "NaN", "50"):
+        (folder / "faces.csv").write_text(marks.replace("450", bottom), encoding)
+        with pytest.raises(EvaluationError, match="line 3"):
+            measure_detector(DETECTORS["features"](), folder, Workers())

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, TextIO, get_args
+from typing import Any, BinaryIO, get_args
 
 import click
 
@@ -17,7 +17,8 @@ from biokeep.evaluation.adaptation import adapt
 from biokeep.evaluation.captures import extract_all
 from biokeep.evaluation.detection import DETECTORS, measure_detector
 from biokeep.evaluation.expressions import Kind, measure_expressions
-from biokeep.evaluation.folder import Labels, in_time_order, read_folder
+from biokeep.evaluation.folder import Labels, read_folder
+from biokeep.evaluation.order import in_time_order
 from biokeep.evaluation.report import write_report
 from biokeep.evaluation.scores_csv import write_scores
 from biokeep.evaluation.summary import to_json, to_text
@@ -68,7 +69,7 @@ def _five_points(
 )
 @click.option(
     "--order",
-    type=click.File(encoding="utf-8-sig", errors="replace"),
+    type=click.File("rb"),
     help="For --adaptation: file names, one a line, oldest first.",
 )
 @click.option("--labels", type=click.Choice(get_args(Labels)), help="What names the person, if unclear.")
@@ -87,7 +88,7 @@ def evaluate(
     face_choice: FaceChoice | None,
     landmarks: tuple[complex, ...] | None,
     adaptation: bool,
-    order: TextIO | None,
+    order: BinaryIO | None,
     labels: Labels | None,
     scores: Path | None,
     report: Path | None,
@@ -122,7 +123,7 @@ def evaluate(
     capturing: dict[str, Any] = {"dpi": dpi, "face_choice": face_choice, "landmarks": landmarks}
     if adaptation:
         loaded = engines.load(engine)
-        items = in_time_order(read_folder(folder, labels)[0], order.readlines() if order else None)
+        items = in_time_order(read_folder(folder, labels)[0], order.read() if order else None)
         replayed = adapt(loaded, extract_all(loaded, items, workers, lighting=True, **capturing), workers)
         if report:
             adaptation_report.write_report(replayed, report, folder.resolve().name)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from biokeep.engine import Engine, Modality
 from biokeep.engine.face import lighting
 from biokeep.evaluation.captures import Capture
+from biokeep.evaluation.copies import distinct
 from biokeep.evaluation.errors import EvaluationError
 from biokeep.evaluation.rates import FAILED, Rates
 from biokeep.evaluation.workers import Workers
@@ -85,6 +86,7 @@ class _Subject:
 
 def adapt(engine: Engine[Any], captures: Sequence[Capture], workers: Workers) -> Adaptation:
     """Each person's `captures` come oldest first."""
+    captures, _ = distinct(engine, captures)
     stream = _Stream(engine, captures, workers)
     policies = {**UPDATE_POLICIES, **PRUNING_POLICIES}
     if engine.modality is not Modality.FACE:

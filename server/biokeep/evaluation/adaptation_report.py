@@ -96,6 +96,6 @@ def _charts(adaptation: Adaptation, names: Iterable[str]) -> list[Chart]:
             Axis(unit, {step: label(step) for step in round_steps(highest or 0.01)}),
         )
         for place, (name, values) in enumerate(series.items()):
-            chart.line(numbers, values, f"series s{place}", name)
+            chart.line(numbers, values, f"s{place}", name)
         drawn.append(chart)
     return drawn

@@ -11,6 +11,7 @@ from typing import Any
 from biokeep.engine import Engine, Modality, Sample, SampleError
 from biokeep.engine.face.lighting import grid as lighting_grid
 from biokeep.engine.samples import FaceChoice, read_samples
+from biokeep.evaluation.errors import EvaluationError
 from biokeep.evaluation.folder import Item
 from biokeep.evaluation.workers import Workers
 
@@ -65,6 +66,16 @@ def extract_all(
 
     files = workers.map(extract_file, items, f"Extracting {len(items):,} files")
     return _part_fingers([capture for captures in files for capture in captures])
+
+
+def require_templates(engine: Engine[Any], captures: Sequence[Capture]) -> None:
+    failures = [capture for capture in captures if capture.error]
+    if failures and len({capture.item.person for capture in captures if not capture.error}) < 2:
+        raise EvaluationError(
+            "no_templates",
+            f"The {engine.modality} engine refused {len(failures)} of {len(captures)} samples, "
+            f"starting with {failures[0].item.name}: {failures[0].error}",
+        )
 
 
 def face_in(

@@ -2,12 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
-from biokeep.evaluation.captures import Capture
-from biokeep.evaluation.folder import Item, LeftOut
+from biokeep.engine import Engine
+from biokeep.evaluation.captures import Capture, require_templates
+from biokeep.evaluation.folder import Item, LeftOut, check_size
 
 
-def drop_copies(captures: Sequence[Capture]) -> tuple[list[Capture], list[LeftOut]]:
+def distinct(engine: Engine[Any], captures: Sequence[Capture]) -> tuple[list[Capture], list[LeftOut]]:
+    """The captures that count as trials, and the copies. There must be templates to compare."""
+    kept, copies = _drop_copies(captures)
+    check_size(len(kept))
+    require_templates(engine, kept)
+    return kept, copies
+
+
+def _drop_copies(captures: Sequence[Capture]) -> tuple[list[Capture], list[LeftOut]]:
     """Keep one of each sample, and none of a sample that is filed under two people."""
     groups: dict[tuple[bytes, str | None], list[Capture]] = defaultdict(list)
     for capture in captures:

@@ -1,5 +1,6 @@
 """A detector's recall and precision on pictures whose faces are marked."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -16,6 +17,7 @@ from biokeep.engine.face.finder import Detector, find_all
 from biokeep.engine.face.mtcnn import Mtcnn
 from biokeep.engine.face.photo import Photo
 from biokeep.engine.face.yunet import YuNet
+from biokeep.errors import InvalidError
 from biokeep.evaluation.captures import face_in
 from biokeep.evaluation.errors import EvaluationError
 from biokeep.evaluation.folder import is_sample
@@ -88,15 +90,25 @@ def _overlap(a: Box, b: Box) -> float:
 
 
 def _read_marks(folder: Path, pictures: set[Path]) -> dict[Path, list[Box]]:
+    try:
+        rows = sheets.read((folder / MARKS).read_bytes(), "image")
+    except (FileNotFoundError, InvalidError) as error:
+        cause = error if isinstance(error, InvalidError) else "there is no such file"
+        raise EvaluationError(
+            "bad_labels", f"{folder / MARKS} must mark the faces, as image,x1,y1,x2,y2; but {cause}."
+        ) from None
     marked: dict[Path, list[Box]] = defaultdict(list)
-    for row in sheets.read((folder / MARKS).read_bytes(), "image"):
+    for row in rows:
         place, cells = f"{MARKS}, line {row.line}", {sheets.plain(k): v for k, v in row.cells.items()}
         if (path := folder / row.subject.replace("\\", "/")) not in pictures:
-            raise EvaluationError("bad_labels", f"{place}: there is no picture {row.subject}.")
+            raise EvaluationError("bad_labels", f"{place}: there is no picture {row.subject!r}.")
         try:
-            marked[path].append([float(cells[key].replace(",", ".")) for key in ("x1", "y1", "x2", "y2")])
+            x1, y1, x2, y2 = (float(cells[key].replace(",", ".")) for key in ("x1", "y1", "x2", "y2"))
         except (KeyError, ValueError):
             raise EvaluationError("bad_labels", f"{place}: x1, y1, x2 and y2 must be numbers.") from None
-    if not marked:
-        raise EvaluationError("bad_labels", f"{MARKS} marks no face.")
+        if not (0 < x2 - x1 < math.inf and 0 < y2 - y1 < math.inf):
+            raise EvaluationError(
+                "bad_labels", f"{place}: x2, y2 must be a corner right of and below x1, y1."
+            )
+        marked[path].append([x1, y1, x2, y2])
     return marked

@@ -83,19 +83,6 @@ def read_folder(folder: Path, labels: Labels | None = None) -> tuple[list[Item],
     return sorted(items, key=lambda item: item.name), left_out
 
 
-def in_time_order(items: Sequence[Item], listed: Sequence[str] | None) -> list[Item]:
-    """As `listed` names them, or else by name, with 2 before 10."""
-    if listed is None:
-        return sorted(items, key=lambda item: re.sub(r"\d+", lambda digits: digits[0].zfill(20), item.name))
-    by_name = {item.name: item for item in items}
-    names = [readable(line.strip()).replace("\\", "/").removeprefix("./") for line in listed if line.strip()]
-    if unknown := [name for name in names if name not in by_name]:
-        raise EvaluationError(
-            "unknown_sample", f"The order names {unknown[0]!r}, which is not in the folder."
-        )
-    return [by_name[name] for name in dict.fromkeys(names)]
-
-
 def check_size(samples: int) -> None:
     if samples > MAX_SAMPLES:
         raise EvaluationError(

@@ -13,10 +13,10 @@ from biokeep.engine import Engine
 from biokeep.engine.calibration import Calibratable
 from biokeep.engine.samples import FaceChoice
 from biokeep.evaluation.captures import Capture, extract_all
-from biokeep.evaluation.copies import drop_copies
+from biokeep.evaluation.copies import distinct
 from biokeep.evaluation.errors import EvaluationError
 from biokeep.evaluation.fitting import Fitted, fit_scale, needs_fitting
-from biokeep.evaluation.folder import Item, Labels, LeftOut, check_size, read_folder
+from biokeep.evaluation.folder import Item, Labels, LeftOut, read_folder
 from biokeep.evaluation.identification import Identification, measure_identification
 from biokeep.evaluation.intervals import Estimate, Tally
 from biokeep.evaluation.pairs import Pairs
@@ -82,9 +82,7 @@ def evaluate(
         raise _too_few([item.person for item in items])
 
     extracted = extract_all(engine, items, workers, dpi=dpi, face_choice=face_choice, landmarks=landmarks)
-    captures, copies = drop_copies(extracted)
-    check_size(len(captures))
-    _require_templates(engine, captures)
+    captures, copies = distinct(engine, extracted)
     people = [capture.item.person for capture in captures]
     if not 2 <= len(set(people)) < len(people):
         raise _too_few(people)
@@ -128,13 +126,3 @@ def _too_few(people: Sequence[str]) -> EvaluationError:
         f"(people found: {len(set(people))}, samples: {len(people)}). "
         "Keep one folder per person, or name the files <id>_<n>, as in alice_1.jpg.",
     )
-
-
-def _require_templates(engine: Engine[Any], captures: Sequence[Capture]) -> None:
-    failures = [capture for capture in captures if capture.error]
-    if failures and len({capture.item.person for capture in captures if not capture.error}) < 2:
-        raise EvaluationError(
-            "no_templates",
-            f"The {engine.modality} engine refused {len(failures)} of {len(captures)} samples, "
-            f"starting with {failures[0].item.name}: {failures[0].error}",
-        )

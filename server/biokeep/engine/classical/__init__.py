@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from biokeep.settings import data_folder
+from biokeep.settings import engines_folder
 
 if TYPE_CHECKING:
     from biokeep.engine.face import FaceEngine
@@ -18,7 +18,7 @@ unseal: Callable[[str, bytes], bytes] | None = None
 
 
 def basis_file(name: str) -> Path:
-    return data_folder() / "engines" / name / "basis.sealed"
+    return engines_folder() / name / "basis.sealed"
 
 
 def calibration_file(name: str) -> Path:

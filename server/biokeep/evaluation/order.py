@@ -1,0 +1,33 @@
+"""Which samples are the older ones."""
+
+import re
+from collections.abc import Sequence
+
+import charset_normalizer
+
+from biokeep.evaluation.errors import EvaluationError
+from biokeep.evaluation.folder import Item
+from biokeep.folders import readable
+
+
+def in_time_order(items: Sequence[Item], listing: bytes | None) -> list[Item]:
+    """As the lines of `listing` name them, or else by name, with 2 before 10."""
+    if listing is None:
+        return sorted(items, key=lambda item: re.sub(r"\d+", lambda digits: digits[0].zfill(20), item.name))
+    text = charset_normalizer.from_bytes(
+        listing, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
+    ).best()
+    by_name = {item.name: item for item in items}
+    ordered = []
+    for number, line in enumerate(str(text or "").splitlines(), 1):
+        if path := readable(line.strip().strip('"')).replace("\\", "/"):
+            # A shell's listing starts each path further up than the folder.
+            tails = (path.split("/", skipped)[-1] for skipped in range(path.count("/") + 1))
+            if (name := next(filter(by_name.__contains__, tails), None)) is None:
+                raise EvaluationError(
+                    "unknown_sample", f"Line {number} of the order names {path!r}, which is no sample here."
+                )
+            ordered.append(by_name[name])
+    if not ordered:
+        raise EvaluationError("unknown_sample", "The order names no file; give one path a line, as text.")
+    return list(dict.fromkeys(ordered))
