@@ -1,7 +1,5 @@
 """What `eigenfaces` and `geometric` learn. A basis is made of people's faces, so it is sealed."""
 
-from contextlib import suppress
-
 from biokeep.engine import EngineUnavailableError, classical
 from biokeep.store import files
 from biokeep.store.errors import DamagedDataError
@@ -18,7 +16,7 @@ def unlock(store: Store) -> None:
 
 
 def lock(store: Store) -> None:
-    with suppress(ValueError):
+    if store in _unlocked:
         _unlocked.remove(store)
 
 
@@ -36,7 +34,7 @@ def damage(store: Store) -> list[str]:
 
 
 def _unseal(name: str, sealed: bytes) -> bytes:
-    for store in _unlocked[-1:]:
+    for store in _unlocked:
         if basis := _opened(store, name, sealed):
             return basis
     raise EngineUnavailableError("engine_unavailable", _damaged(name))

@@ -14,7 +14,7 @@ from biokeep.api.osia.operations import OPERATIONS, PREFIX
 from biokeep.gallery.service import Service
 
 
-def blueprint(service: Service, admission: Admission, metrics: Metrics | None = None) -> Blueprint:
+def blueprint(service: Service, admission: Admission, metrics: Metrics) -> Blueprint:
     mounted, endpoint = Blueprint("osia", __name__, url_prefix=PREFIX), Endpoint(service, admission, metrics)
     for operation in OPERATIONS:
         view = partial(endpoint.answer, operation)

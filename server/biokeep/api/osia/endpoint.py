@@ -37,7 +37,7 @@ _FORMULA = re.compile(r"^(?=\s*[=+\-@]|')")
 
 
 class Endpoint:
-    def __init__(self, service: Service, admission: Admission, metrics: Metrics | None) -> None:
+    def __init__(self, service: Service, admission: Admission, metrics: Metrics) -> None:
         self._service, self._admission, self._metrics = service, admission, metrics
         self._tokens, self._allowed = Tokens.from_environment(), AllowList.from_environment()
 
@@ -64,7 +64,7 @@ class Endpoint:
 
     def _carry_out(self, operation: Operation, call: Call, arguments: list[Any]) -> Result:
         result = operation.use_case(call, *arguments)
-        if self._metrics and result.match is not None:
+        if result.match is not None:
             self._metrics.count_decision(operation.route, match=result.match)
         return result
 
