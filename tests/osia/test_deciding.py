@@ -88,3 +88,21 @@ def test_failed_verifications_count_together_with_the_native_ones(enrolled):
         ok(enrolled.api.verify("ada", finger=print_of(9)))
     refused = enrolled.verify("ada", finger(1, 1))
     assert refusal(refused) == (403, "too_many_failures") and int(refused.headers["Retry-After"]) > 0
+
+
+def test_decisions_are_counted_in_the_metrics(enrolled):
+    assert enrolled.who(finger(1)) and not enrolled.who(finger(9))
+    assert ok(enrolled.verify("ada", finger(1)))["decision"]
+    counted = [line for line in enrolled.api.get("/metrics").text.splitlines() if "decisions_total{" in line]
+    assert sorted(counted) == [
+        'biokeep_decisions_total{match="no",route="/osia/v1/identify/{galleryId}"} 1.0',
+        'biokeep_decisions_total{match="yes",route="/osia/v1/identify/{galleryId}"} 1.0',
+        'biokeep_decisions_total{match="yes",route="/osia/v1/verify/{galleryId}/{personId}"} 1.0',
+    ]
+
+
+def test_a_gallery_name_that_cannot_be_used_is_refused_in_plain_words(sqlite_api):
+    for name, cause in (("ALL", "reserved"), ("my staff", "start with a letter or digit")):
+        refused = sqlite_api.post("/v1/galleries", json={"name": name})
+        assert refused.status_code == 422
+        assert cause in refused.json()["detail"]

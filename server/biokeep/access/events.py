@@ -75,7 +75,7 @@ def page(service: Service, caller: Caller, query: EventQuery) -> EventPage:
         )
         found = [told(stored, live=False) for stored in outbox.opened(session, rows[: query.limit])]
     service.log(caller, Action.EVENTS_READ, count=len(found))
-    return EventPage(events=found, next=rows[-2].id if len(rows) > query.limit else None)
+    return EventPage(events=found, next=query.next([row.id for row in rows]))
 
 
 class Follower:

@@ -48,4 +48,4 @@ def members(service: Service, caller: Caller, gallery_name: str, group: str, pag
         found = subjects.by_ids(session, ids[: paging.limit])
     names = [each.name for _, each in sorted(found.items()) if group in each.profile.get("groups", ())]
     service.log(caller, Action.SUBJECT_LIST, gallery.id, count=len(names))
-    return MemberPage(subjects=names, next=ids[-2] if len(ids) > paging.limit else None)
+    return MemberPage(subjects=names, next=paging.next(ids))

@@ -137,7 +137,7 @@ def deliveries(service: Service, caller: Caller, name: str, paging: Paging) -> D
         rows = outbox.log(session, _output_in(session, caller, name).id, paging.after, paging.limit + 1)
     return DeliveryPage(
         deliveries=[_delivery(row) for row in rows[: paging.limit]],
-        next=rows[-2].event_id if len(rows) > paging.limit else None,
+        next=paging.next([row.event_id for row in rows]),
     )
 
 

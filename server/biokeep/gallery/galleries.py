@@ -13,7 +13,7 @@ from biokeep.errors import ConflictError, InvalidError
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.policy import Document, Gallery, Impostors, Pin, Settings
 from biokeep.gallery.service import Service, answered, gallery_in
-from biokeep.gallery.values import GalleryName, Model, Name
+from biokeep.gallery.values import ALL, GalleryName, Model, Name
 from biokeep.store import audit, galleries
 from biokeep.store.audit import Action
 
@@ -47,6 +47,10 @@ class GalleryList(Model):
 
 def create(service: Service, caller: Caller, request: NewGallery) -> GalleryView:
     caller.require_gallery(request.name)
+    if request.name == ALL:
+        raise InvalidError(
+            "invalid_request", f"name: {ALL} is reserved, since OSIA means every gallery by it"
+        )
     face = usable_engine(request.face_engine, Modality.FACE) if request.face_engine else default_face_engine()
     finger = usable_engine(request.finger_engine, Modality.FINGER)
     document = Document(

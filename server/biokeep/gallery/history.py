@@ -75,7 +75,7 @@ def page(service: Service, caller: Caller, query: Query) -> EntryPage:
         )
     service.log(caller, Action.AUDIT_READ, filters["gallery_id"], filters["subject_id"])
     entries = [Entry.of(row) for row in rows[: query.limit]]
-    return EntryPage(entries=entries, next=entries[-1].seq if len(rows) > query.limit else None)
+    return EntryPage(entries=entries, next=query.next([row.seq for row in rows]))
 
 
 def export(service: Service, caller: Caller, chosen: Filter) -> Iterator[Entry]:

@@ -25,7 +25,7 @@ class TemplateView(Model):
     id: int
     modality: Modality
     origin: str
-    """`enrolled` from a picture, or `imported` from a record."""
+    """`enrolled` from a picture, `imported` from a record, or `learned` by self-update."""
     position: int
     quality: int | None
     engine: str
@@ -93,9 +93,7 @@ def page(service: Service, caller: Caller, gallery_name: str, paging: Paging) ->
         for subject_id, subject in sorted(owners.items())
     ]
     service.log(caller, Action.SUBJECT_LIST, gallery.id, count=len(listed))
-    return SubjectPage(
-        subjects=listed, total=gallery.subjects, next=ids[-2] if len(ids) > paging.limit else None
-    )
+    return SubjectPage(subjects=listed, total=gallery.subjects, next=paging.next(ids))
 
 
 def read(service: Service, caller: Caller, gallery_name: str, name: str) -> SubjectView:

@@ -57,7 +57,7 @@ def page(service: Service, caller: Caller, gallery_name: str, paging: Paging) ->
         if {row.subject_id, row.other_id} <= owners.keys()
     ]
     service.log(caller, Action.SUBJECT_LIST, gallery.id, count=len(listed))
-    return ReviewPage(duplicates=listed, next=rows[-2].id if len(rows) > paging.limit else None)
+    return ReviewPage(duplicates=listed, next=paging.next([row.id for row in rows]))
 
 
 def dismiss(service: Service, caller: Caller, gallery_name: str, review_id: int) -> None:

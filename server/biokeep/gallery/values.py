@@ -1,7 +1,7 @@
 """Types that requests and answers share."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
@@ -13,7 +13,15 @@ from biokeep.errors import InvalidError
 M = TypeVar("M", bound=BaseModel)
 
 MIN_PASSPHRASE = 12
+# What OSIA calls every gallery together.
+ALL = "ALL"
 _FAULTS_SHOWN = 10
+_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+_PLAINER = {
+    f"String should match pattern '{_NAME}'": (
+        "must be up to 64 of A-Z, a-z, 0-9, dot, dash and underscore, and start with a letter or digit"
+    )
+}
 
 
 class Model(BaseModel):
@@ -87,7 +95,7 @@ SubjectName = Annotated[
     ),
     AfterValidator(_subject_name),
 ]
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
+Name = Annotated[str, Field(pattern=_NAME)]
 GalleryName = Annotated[Name, Field(examples=["staff"])]
 Label = Annotated[str, Field(max_length=200), AfterValidator(_plain_text)]
 Moment = Annotated[
@@ -102,13 +110,17 @@ class Paging(Model):
     """The `next` of the previous page."""
     limit: int = Field(100, ge=1, le=1000)
 
+    def next(self, ids: Sequence[int]) -> int | None:
+        """From the ids of up to `limit` + 1 rows: the last of this page, if another page follows."""
+        return ids[-2] if len(ids) > self.limit else None
+
 
 def invalid(error: ValidationError, *within: str) -> InvalidError:
     """Names each field at fault, and never repeats its value."""
     faults = [
         {
             "field": ".".join(str(part)[:64] for part in (*within, *fault["loc"])) or "body",
-            "message": fault["msg"].removeprefix("Value error, "),
+            "message": _PLAINER.get(fault["msg"], fault["msg"]).removeprefix("Value error, "),
         }
         for fault in error.errors(include_url=False, include_input=False, include_context=False)[
             :_FAULTS_SHOWN

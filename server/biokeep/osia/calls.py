@@ -7,12 +7,11 @@ from typing import Any
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.policy import Gallery
 from biokeep.gallery.service import Service, gallery_in
+from biokeep.gallery.values import ALL
 from biokeep.osia.addresses import AllowList
 from biokeep.store import galleries
 from biokeep.store.osia_tasks import Mention
 from biokeep.store.session import Session
-
-ALL = "ALL"
 
 
 @dataclass(frozen=True)
