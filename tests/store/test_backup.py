@@ -1,6 +1,6 @@
 import pytest
 
-from biokeep.engine import classical
+from biokeep.engine import EngineUnavailableError, classical
 from biokeep.gallery import bases
 from support.client import Client, ok, problem, subject_path
 from support.samples import minutiae_of, print_of
@@ -51,6 +51,16 @@ def test_a_restore_keeps_later_erasures_suspensions_and_revocations(site, backup
     assert site.json("audit", "verify", "--checkpoint", checkpoint)["intact"]
 
 
+def test_a_withdrawal_under_a_hold_outlasts_a_restore(site, backup):
+    with site.api() as api:
+        ok(api.put(subject_path("bob") + "/hold"))
+        assert not ok(api.delete(subject_path("bob") + "/consent"))["erased"]
+    site.run("restore", backup)
+    with site.api() as api:
+        ok(api.delete(subject_path("bob") + "/hold"))
+        assert api.names() == ["ada-lovelace", "cyd"]
+
+
 def test_a_damaged_backup_changes_nothing(site, backup):
     whole, before = backup.read_bytes(), site.sql("SELECT * FROM audit ORDER BY seq")
     flipped = bytearray(whole)
@@ -78,5 +88,8 @@ def test_a_backup_holds_what_the_reference_methods_fitted(sqlite_site, make_site
     assert not classical.basis_file("eigenfaces").exists()
     other.run("restore", tmp_path / "backup")
     assert classical.calibration_file("eigenfaces").read_text() == "{}"
-    with other.service():
-        assert classical.unseal("eigenfaces", classical.basis_file("eigenfaces").read_bytes()) == b"axes"
+    sealed = classical.basis_file("eigenfaces").read_bytes()
+    with other.service(), make_site("unrelated").service():
+        assert classical.unseal("eigenfaces", sealed) == b"axes"
+    with pytest.raises(EngineUnavailableError):
+        classical.unseal("eigenfaces", sealed)

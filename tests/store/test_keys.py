@@ -1,3 +1,4 @@
+import os
 import stat
 
 import pytest
@@ -84,3 +85,11 @@ def test_a_passphrase_wraps_the_key_file(sqlite_site):
     site.run("keys", "rotate")
     assert "sealed_keys" in (folder / "master.json").read_text()
     assert plain.items() < Keyring(folder, lambda: PASSPHRASE).keys().items()
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can give a file away")
+def test_a_rotation_by_root_leaves_the_key_file_with_the_services_user(sqlite_site):
+    sqlite_site.run("apikey", "create", "--role", "admin")
+    os.chown(sqlite_site.home / "keys/master.json", 65534, 65534)
+    sqlite_site.run("keys", "rotate")
+    assert (sqlite_site.home / "keys/master.json").stat().st_uid == 65534

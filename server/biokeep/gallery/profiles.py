@@ -18,6 +18,7 @@ from biokeep.store.subjects import Subject
 
 MAX_ATTRIBUTE_BYTES = 16_384
 MAX_ATTRIBUTE_DEPTH = 8
+WITHDRAWN = cards.WITHDRAWN
 
 
 def _within_limits(attributes: dict[str, JsonValue]) -> dict[str, JsonValue]:
@@ -114,9 +115,6 @@ def set_access(transaction: Transaction, subject: Subject, change: Access) -> No
         subject.profile = profile
         subjects.save(transaction, subject)
         cards.reindex(transaction, subject)
-
-
-WITHDRAWN = "consent_withdrawn"
 
 
 def create_or_change(

@@ -9,6 +9,9 @@ from biokeep.store.session import Session, Transaction
 from biokeep.store.subjects import Subject
 from biokeep.store.tables.doors import holdings
 
+# The field of a profile that tells when consent was withdrawn.
+WITHDRAWN = "consent_withdrawn"
+
 _HOLDERS = sa.select(holdings.c.subject_id).where(holdings.c.lookup == sa.bindparam("lookup"))
 
 
@@ -51,13 +54,15 @@ def count_members(session: Session, gallery_id: int, group: str) -> int:
 
 
 def keep_withdrawals(transaction: Transaction, subject: Subject, later: dict[str, Any]) -> None:
-    """Narrow a restored subject's access to what their `later` profile allows too."""
+    """Narrow a restored subject's access and consent to what their `later` profile allows too."""
     profile = dict(subject.profile)
     for name in {"cards", "groups"} & profile.keys():
         profile[name] = [each for each in profile[name] if each in later.get(name, ())]
     for name, narrower in (("valid_from", max), ("valid_until", min)):
         if later.get(name):
             profile[name] = narrower(later[name], profile.get(name) or later[name])
+    if withdrawn_at := later.get(WITHDRAWN):
+        profile[WITHDRAWN] = withdrawn_at
     if profile != subject.profile:
         subject.profile = profile
         subjects.save(transaction, subject)

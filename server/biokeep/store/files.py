@@ -12,9 +12,15 @@ from typing import IO
 @contextmanager
 def writing(path: Path) -> Iterator[IO[bytes]]:
     """Replace `path`, with mode 0600, once the block has ended and its bytes are on disk."""
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     try:
         with os.fdopen(descriptor, "wb") as file:
+            # After `sudo biokeep keys rotate`, the service must still be able to read its key.
+            if os.name == "posix" and os.geteuid() == 0 and path.exists():
+                os.fchown(descriptor, path.stat().st_uid, path.stat().st_gid)
             yield file
             file.flush()
             os.fsync(descriptor)
