@@ -14,9 +14,12 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import osdp
-
 from biokeep.client import ApiError, Client
+
+try:
+    import osdp
+except ImportError:
+    sys.exit(f"{__doc__}\nError: install biokeep's `osdp` extra first")
 
 NAME = "example-osdp"
 

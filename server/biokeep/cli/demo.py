@@ -1,10 +1,7 @@
 """`biokeep demo`: the main job, through the HTTP API of a temporary installation."""
 
-import base64
-import http.client
 import importlib.util
 import io
-import json
 import os
 import re
 import subprocess
@@ -12,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,32 +17,25 @@ import click
 from PIL import Image, ImageEnhance
 
 from biokeep import settings
+from biokeep.client import ApiError, Client
 from biokeep.engine.finger import synthetic
 
 SUBJECT = "eileen-collins"
 RECORD_FORMAT = "iso19794-2:2011"
+# The first requests wait for the compiler.
+_PATIENCE_S = 600
 
 
-class _Client:
-    def __init__(self, port: int, key: str) -> None:
-        self._port, self._key = port, key
-        self.ms = 0.0
+class _Client(Client):
+    """`ms` is how long the last post took."""
 
-    def send(self, method: str, path: str, **fields: object) -> tuple[int, bytes]:
-        body = json.dumps(fields, default=lambda data: base64.b64encode(data).decode()) if fields else None
-        headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
-        started = time.perf_counter()
-        with closing(http.client.HTTPConnection("127.0.0.1", self._port)) as connection:
-            connection.request(method, path, body, headers)
-            response = connection.getresponse()
-            answer = response.status, response.read()
-        self.ms = (time.perf_counter() - started) * 1000
-        return answer
+    ms = 0.0
 
     def post(self, path: str, **fields: object) -> Any:
-        status, body = self.send("POST", f"/v1/galleries{path}", **fields)
-        _expect(status < 300, body.decode())
-        return json.loads(body)
+        started = time.perf_counter()
+        answer = self.request("POST", f"/v1/galleries{path}", fields)
+        self.ms = (time.perf_counter() - started) * 1000
+        return answer
 
 
 @click.command()
@@ -61,7 +51,7 @@ def demo() -> None:
         _enrol_and_match(api, face, finger)
         record = _move(api)
         _look_for_plain_data(Path(home), [SUBJECT.encode(), face[-80:-40], finger[-80:-40], record[-80:-40]])
-        api.send("DELETE", f"/v1/galleries/office/subjects/{SUBJECT}")
+        api.erase("office", SUBJECT)
         _expect(api.post("/office/identify", face=face)["match"] is None, "an erased subject was identified")
         _say("erase", f"{SUBJECT} is no longer identified")
     for notice in gallery["notices"]:
@@ -70,11 +60,11 @@ def demo() -> None:
 
 
 def _enrol_and_match(api: _Client, face: bytes, finger: bytes) -> None:
-    # The first request compiles the engines, and is not timed.
-    api.post("/office/identify", face=face, finger=finger)
     api.post("/office/enroll", subject=SUBJECT, face=face, finger=finger)
     for number in range(2, 6):
         api.post("/office/enroll", subject=f"colleague-{number}", finger=synthetic.png(number, 0))
+    # The first search compiles its kernels, and is not timed.
+    api.post("/office/identify", face=face, finger=finger)
     _say("enrol", f"{SUBJECT} by face and finger, and 4 colleagues by finger")
 
     answer = api.post("/office/verify", subject=SUBJECT, face=_degraded(face))
@@ -91,8 +81,7 @@ def _enrol_and_match(api: _Client, face: bytes, finger: bytes) -> None:
 
 
 def _move(api: _Client) -> bytes:
-    status, record = api.send("GET", f"/v1/galleries/office/subjects/{SUBJECT}/export?format={RECORD_FORMAT}")
-    _expect(status == 200, "the export was refused")
+    record = api.export("office", SUBJECT, RECORD_FORMAT)
     _say("export", f"her finger as {RECORD_FORMAT}, {len(record)} bytes")
     api.post("", name="laboratory")
     api.post("/laboratory/enroll", subject=SUBJECT, record=record)
@@ -121,11 +110,14 @@ def _server(home: Path) -> Iterator[_Client]:
         try:
             assert server.stdout
             announced = re.search(
-                r"(bk_\w+)\s.*?:(\d+) ", server.stdout.readline() + server.stdout.readline()
+                r"(bk_\w+)\s.*?(http://\S+)", server.stdout.readline() + server.stdout.readline()
             )
             if announced is None:
                 raise click.ClickException(f"the server did not start:\n{Path(log.name).read_text()}")
-            yield _Client(int(announced[2]), announced[1])
+            with _Client(announced[2], announced[1], timeout_s=_PATIENCE_S) as client:
+                yield client
+        except ApiError as error:
+            raise click.ClickException(f"the demo failed: {error}") from None
         finally:
             server.terminate()
 

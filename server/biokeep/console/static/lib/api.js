@@ -50,7 +50,7 @@ async function json(method, target, options) {
 }
 
 /** Keeps whole numbers that are too long for a double, as an attribute may be. */
-export function parseJson(text) {
+function parseJson(text) {
   const exact = (key, value, context) =>
     Number.isInteger(value) && !Number.isSafeInteger(value) && context ? JSON.rawJSON(context.source) : value;
   return JSON.parse(text, exact);

@@ -44,8 +44,8 @@ export default async function audit({ me, galleries, actions }) {
     seq,
     h("span.unbroken", exactlyWhen(at)),
     h("code", action),
-    labels.get(actor) || actor,
-    subject_id && `No. ${subject_id}`,
+    h("span.actor", labels.get(actor) || actor),
+    subject_id && h("span.unbroken", `No. ${subject_id}`),
     h(
       "span.muted",
       Object.entries(details)
