@@ -41,6 +41,7 @@ def test_a_database_outage_gets_503_and_heals(make_site):
         ):
             assert problem(refused) == (503, "database_unavailable")
             assert refused.headers["Retry-After"]
+            assert name not in refused.text
         assert api.get("/healthz").is_success
         administer(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
         assert api.who(record=minutiae_of(1)) == "ada"

@@ -64,4 +64,6 @@ def response(status: int, code: str, detail: str, /, **details: Any) -> Response
 
 def of_error(error: errors.BiokeepError) -> Response:
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
-    return response(status, error.code, str(error), **error.details)
+    # The driver's words name the database's host and user, and a caller gets this before any key is checked.
+    detail = "the database is unavailable" if error.code == "database_unavailable" else str(error)
+    return response(status, error.code, detail, **error.details)
