@@ -1,3 +1,5 @@
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -5,7 +7,7 @@ import numpy as np
 import pytest
 
 from biokeep.engine import SampleError
-from biokeep.engine.face.index import SHORTLIST
+from biokeep.engine.face.index import SHORTLIST, _Block
 from biokeep.engine.face.projection import unit
 from biokeep.engine.face.template import whole
 
@@ -84,3 +86,24 @@ def test_a_search_never_gives_one_key_the_score_of_another(builtin, crowd):
     assert all(
         score == builtin.compare(templates[0], templates[key]) for hits in results for key, score in hits
     )
+
+
+def test_a_shortlist_stays_inside_its_block_while_templates_are_erased():
+    block, vectors = _Block(1000, 4, None), np.ones((1000, 4), np.int16)
+    block.put(np.arange(1000), vectors)
+    done = threading.Event()
+
+    def churn():
+        while not done.is_set():
+            for live in (False, True):
+                block.live[990:] = live
+                time.sleep(0)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(churn)
+        lists = (block.shortlist(vectors[0], 1) for _ in range(20_000))
+        strays = sum(
+            not (slots.min() >= 0 and slots.max() < 1000 and slots[-1] == slots.max()) for slots in lists
+        )
+        done.set()
+    assert strays == 0

@@ -143,5 +143,6 @@ class _Block:
     def shortlist(self, probe: Vectors, share: float) -> Slots:
         live = self.live[: self._used]
         if share >= 1 or not self._centred:
-            return np.flatnonzero(live)
+            # numpy counts first and fills later; an erasure in between would leave garbage for a slot.
+            return np.flatnonzero(live.copy())
         return scan.shortlist(probe, self._centre, self._signs, live, share)
