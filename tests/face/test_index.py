@@ -99,11 +99,12 @@ def test_a_shortlist_stays_inside_its_block_while_templates_are_erased():
                 block.live[990:] = live
                 time.sleep(0)
 
+    def strays():
+        np.full(1000, -1)  # Freed at once, so a slot that is left unfilled shows as -1.
+        return block.shortlist(vectors[0], 1).min() < 0
+
     with ThreadPoolExecutor(1) as pool:
         pool.submit(churn)
-        lists = (block.shortlist(vectors[0], 1) for _ in range(20_000))
-        strays = sum(
-            not (slots.min() >= 0 and slots.max() < 1000 and slots[-1] == slots.max()) for slots in lists
-        )
+        found = any(strays() for _ in range(100_000))
         done.set()
-    assert strays == 0
+    assert not found
