@@ -200,16 +200,12 @@ MinutiaeArea = RidgeCounts | CoresAndDeltas | ZoneQuality | OpaqueArea
 
 
 @dataclass(slots=True, kw_only=True)
-class FingerRepresentation(Representation):
+class FingerMinutiae(Representation):
+    kind: ClassVar[Kind] = Kind.MINUTIAE
+
     impression: Impression = Impression.LIVE_PLAIN
     technology: FingerTechnology = FingerTechnology.UNKNOWN
     device_compliance: int = 0  # The four flags of the older editions; 8 is a certified scanner.
-
-
-@dataclass(slots=True, kw_only=True)
-class FingerMinutiae(FingerRepresentation):
-    kind: ClassVar[Kind] = Kind.MINUTIAE
-
     minutiae: Minutiae
     x_resolution_ppcm: int = 197
     y_resolution_ppcm: int = 197
