@@ -16,7 +16,7 @@ _POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
 )
 _FALLBACK_NOTICE = (
-    "\n**Some galleries use the face engine `builtin`, which misses several times more often than `sface`.** "
+    "\n**Some galleries use the face engine `builtin`, which misses far more often than `sface`.** "
     "To upgrade one, run `biokeep models install PATH`, then `biokeep gallery reextract NAME --engine sface`."
 )
 

@@ -48,7 +48,7 @@ def reextract(name: str, engine: str, as_json: bool) -> None:
         total = work.survey()
         for _ in progress(work.run(), "Extracting", total):
             pass
-    text = f"Gallery {name} uses {engine}; {work.made} templates were made."
+    text = f"Gallery {name} uses {engine}. Templates made: {work.made}."
     if work.lost:
         text += f" {len(work.lost)} samples could not be taken over; their subjects have others."
     emit(
