@@ -39,6 +39,7 @@ if __name__ == "__main__":
             running = [threads.submit(client, api, number, deadline) for number in range(CLIENTS)]
             for tenth in range(1, 11):
                 time.sleep(6 * options.minutes)
+                assert api.process.poll() is None, site.log.read_text()[-20_000:]
                 print(
                     f"{options.minutes * tenth / 10:4.1f} min: {resident_mb(api.process):.0f} MB", flush=True
                 )
