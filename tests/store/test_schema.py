@@ -1,7 +1,16 @@
-import pytest
+from importlib.resources import files
 
+import pytest
+from alembic.script import ScriptDirectory
+
+from biokeep.store import schema
 from support.client import ok
 from support.samples import minutiae_of
+
+
+def test_migrations_are_named_after_their_revisions_in_order():
+    scripts = ScriptDirectory(str(files("biokeep_migrations"))).walk_revisions()
+    assert schema.known() == [script.revision for script in scripts][::-1]
 
 
 def test_migrations_go_up_and_down_with_data(site):

@@ -1,5 +1,7 @@
 """The `biokeep` command. A subcommand is imported only when it runs, so that light ones start quickly."""
 
+import atexit
+import gc
 import importlib
 from typing import Any
 
@@ -33,7 +35,13 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _SUMMARIES:
             return None
-        command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        # Collecting garbage during imports and at the exit only slows a short command.
+        atexit.register(gc.freeze)
+        gc.disable()
+        try:
+            command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        finally:
+            gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -85,10 +85,6 @@ def record_of(
     bound_for: str | None = None,
 ) -> AnyRecord | None:
     """The richest record that the format can hold: as it was imported, else the picture, else minutiae."""
-    # Imported here, so that a process that exports nothing loads no engine for it.
-    from biokeep.engine import finger
-    from biokeep.engine.face.portrait import portrait_record
-
     sample = sources.loads(source, stored.modality, stored.position) if source else None
     is_face = stored.modality == Modality.FACE
     if sample and sample.record and sample.record.kind in kinds and not (is_face and portrait != "basic"):
@@ -96,10 +92,15 @@ def record_of(
     if is_face:
         if sample is None:
             return None
+        # Engines are imported only where a record has to be made.
+        from biokeep.engine.face.portrait import portrait_record
+
         image_type = FaceImageType[portrait.upper()]
         return portrait_record(sample, _template(gallery, stored, sample), image_type, bound_for=bound_for)
     if sample and sample.picture and Kind.FINGER_IMAGE in kinds:
         return biorecords.finger_image_record(sample.picture, dpi=sample.dpi, position=stored.position)
+    from biokeep.engine import finger
+
     return finger.to_record(_template(gallery, stored, sample)) if Kind.MINUTIAE in kinds else None
 
 

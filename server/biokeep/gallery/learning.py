@@ -1,7 +1,7 @@
 """Self-update: after a match has been answered, its samples may join the subject's templates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from biokeep import clock
@@ -67,9 +67,12 @@ def _consider(
         if any(template.dumped == probe.dumped for template in held):
             continue
         quality = probe.engine.quality(probe.template)
-        grid, lights = _lighting(service, gallery, subject, probe, theirs, held)
         vouched = bool(confident - {modality})
-        offered = Offer(each.enrolled, each.nearest, quality.score if quality.usable else 0, vouched, lights)
+        offered = Offer(each.enrolled, each.nearest, quality.score if quality.usable else 0, vouched)
+        if not update_rules.is_safe(offered, gallery.settings, thresholds[modality]):
+            continue
+        grid, lights = _lighting(service, gallery, subject, probe, theirs, held)
+        offered = replace(offered, lights=lights)
         if update_rules.is_wanted(offered, gallery.settings, thresholds[modality]) and _is_distinct(
             service, gallery, offered, probe, held
         ):

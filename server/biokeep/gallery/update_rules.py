@@ -34,11 +34,15 @@ def is_confident(enrolled_score: float, verify_threshold: float) -> bool:
     return enrolled_score >= verify_threshold + UPDATE_MARGIN
 
 
-def is_wanted(offer: Offer, settings: Settings, verify_threshold: float) -> bool:
+def is_safe(offer: Offer, settings: Settings, verify_threshold: float) -> bool:
     trusted = is_confident(offer.enrolled, verify_threshold) or (
         settings.co_update and offer.vouched and offer.enrolled >= verify_threshold
     )
-    if settings.self_update == "off" or not trusted or offer.quality < MIN_QUALITY:
+    return trusted and offer.quality >= MIN_QUALITY
+
+
+def is_wanted(offer: Offer, settings: Settings, verify_threshold: float) -> bool:
+    if settings.self_update == "off" or not is_safe(offer, settings, verify_threshold):
         return False
     if settings.self_update == "plain":
         return True

@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from biokeep.store import erasure, subjects
+from biokeep.store.lookup import VALUES, Lookup
 from biokeep.store.samples import LEARNED, template_kind
 from biokeep.store.session import Row, Session, Transaction
 from biokeep.store.subjects import Subject
@@ -18,9 +19,7 @@ Description = dict[str, Any]
 
 _ENCOUNTER, _SAMPLE = "osia encounter", "osia sample"
 _DESCRIBED = sa.select(encounters, osia.encounters.c.sealed).outerjoin(osia.encounters)
-_OF_SUBJECTS = _DESCRIBED.where(
-    encounters.c.subject_id.in_(sa.bindparam("subjects", expanding=True))
-).order_by(encounters.c.id)
+_OF_SUBJECTS = Lookup(_DESCRIBED.where(encounters.c.subject_id.in_(VALUES)).order_by(encounters.c.id))
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,7 @@ class StoredEncounter:
 
 
 def of_subjects(session: Session, owners: Mapping[int, Subject]) -> list[StoredEncounter]:
-    rows = session.execute(_OF_SUBJECTS, {"subjects": list(owners)}).all() if owners else ()
-    return [_open(session, owners[row.subject_id], row) for row in rows]
+    return [_open(session, owners[row.subject_id], row) for row in session.look_up(_OF_SUBJECTS, owners)]
 
 
 def page(session: Session, gallery_ids: Collection[int], offset: int, limit: int) -> list[StoredEncounter]:
@@ -149,4 +147,4 @@ def _open(session: Session, subject: Subject, row: Row) -> StoredEncounter:
         name, description = _native_name(session, row.id), {}
     else:
         name, description = json.loads(subject.open(_ENCOUNTER, row.id, row.sealed))
-    return StoredEncounter(row.id, subject, row.active, row.created_at, name, description)
+    return StoredEncounter(row.id, subject, bool(row.active), row.created_at, name, description)

@@ -27,6 +27,7 @@ _OWNERS = Lookup(
     .select_from(templates.join(samples))
     .where(templates.c.id.in_(VALUES))
 )
+_SOURCES = Lookup(sa.select(sources.c.sealed).where(sources.c.id.in_(VALUES)))
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ def owners_of(session: Session, keys: Collection[int]) -> dict[int, int]:
 
 
 def source_of(session: Session, subject: Subject, sample_id: int) -> bytes | None:
-    sealed = session.execute(sa.select(sources.c.sealed).where(sources.c.id == sample_id)).scalar()
+    sealed = next((row.sealed for row in session.look_up(_SOURCES, [sample_id])), None)
     return subject.open("source", sample_id, sealed) if sealed else None
 
 

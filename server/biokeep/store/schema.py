@@ -1,32 +1,26 @@
-"""The schema's version, and Alembic's migrations between versions."""
+"""The schema's version, and Alembic's migrations between versions.
+
+Alembic takes a fifth of a second to import, which a command that only checks the version is spared.
+"""
 
 from functools import cache
 from importlib.resources import files
 
 import sqlalchemy as sa
-from alembic import command
-from alembic.autogenerate import compare_metadata
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from alembic.util import CommandError
 
 from biokeep.store.errors import SetupError
 from biokeep.store.tables import metadata
 
+_MIGRATIONS = files("biokeep_migrations")
+_VERSION = sa.table("alembic_version", sa.column("version_num"))
 _MIGRATION_LOCK = int.from_bytes(b"biokeep")
-
-
-def _config(connection: sa.Connection | None = None) -> Config:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(files("biokeep_migrations")).replace("%", "%%"))
-    return config
 
 
 @cache
 def known() -> list[str]:
-    """Every revision that this program has, oldest first."""
-    return [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()][::-1]
+    """Every revision that this program has, oldest first. Each one's file is named after it."""
+    scripts = (_MIGRATIONS / "versions").iterdir()
+    return sorted(script.name.partition("_")[0] for script in scripts if script.name.endswith(".py"))
 
 
 def head() -> str:
@@ -34,11 +28,11 @@ def head() -> str:
 
 
 def current(connection: sa.Connection) -> str | None:
-    return MigrationContext.configure(connection).get_current_revision()
+    return connection.scalar(_VERSION.select()) if sa.inspect(connection).has_table(_VERSION.name) else None
 
 
 def never_migrated(connection: sa.Connection) -> bool:
-    return {"alembic_version", *metadata.tables}.isdisjoint(sa.inspect(connection).get_table_names())
+    return {_VERSION.name, *metadata.tables}.isdisjoint(sa.inspect(connection).get_table_names())
 
 
 def require_known(revision: str | None, holder: str = "the database") -> None:
@@ -66,11 +60,17 @@ def require_current(connection: sa.Connection) -> None:
 
 def migrate(connection: sa.Connection, target: str, *, down: bool = False) -> None:
     """Runs inside the caller's transaction, so a crash leaves the old schema whole."""
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     if connection.dialect.name == "postgresql":
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
     require_known(current(connection))
     try:
-        (command.downgrade if down else command.upgrade)(_config(connection), target)
+        (command.downgrade if down else command.upgrade)(config, target)
     except CommandError as error:
         raise SetupError("bad_revision", f"{error} (revisions: base, {', '.join(known())})") from None
 
@@ -83,6 +83,9 @@ def rows_held(connection: sa.Connection) -> dict[str, int]:
 
 def drift(connection: sa.Connection) -> list[str]:
     """How the database differs from what the migrations make."""
+    from alembic.autogenerate import compare_metadata
+    from alembic.runtime.migration import MigrationContext
+
     differences = compare_metadata(MigrationContext.configure(connection), metadata)
     flat = [item for entry in differences for item in (entry if isinstance(entry, list) else [entry])]
     return [_describe(*item) for item in flat]

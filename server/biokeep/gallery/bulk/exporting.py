@@ -26,7 +26,7 @@ from biorecords import Kind
 
 Member = tuple[str, bytes]
 
-_PAGE = 200
+_PAGE, _PAGE_BYTES = 200, 8 << 20
 _FORMATS = {
     Kind.FACE: "iso19794-5:2011",
     Kind.FINGER_IMAGE: "iso19794-4:2011",
@@ -50,29 +50,34 @@ class Export:
         return _sealed(self._members(), passphrase) if passphrase else self._members()
 
     def _members(self) -> Iterator[Member]:
-        gallery, ids = self.gallery, [0]
+        gallery, after = self.gallery, 0
         lines = [
             manifest.Header(
                 gallery=gallery.name, settings=gallery.settings, engines=gallery.document.engines
             ).model_dump_json()
         ]
-        while ids:
-            with self._service.store.read() as session:
-                ids = subjects.ids_after(session, gallery.id, ids[-1], _PAGE)
-            for subject_id in ids:
-                files: list[Member] = []
-                # A snapshot each: a subject who is being changed is whole, and a slow reader holds none.
-                with self._service.store.snapshot() as session:
-                    if subject := subjects.by_id(session, subject_id):
-                        lines.append(
-                            self._list(session, subject, files).model_dump_json(exclude_defaults=True)
-                        )
-                self.done += 1
-                yield from files
-            if ids:
-                self._service.log(self._caller, Action.SUBJECT_EXPORT, gallery.id, first=ids[0], last=ids[-1])
+        while True:
+            files: list[Member] = []
+            # A snapshot for each page: a subject who is being changed is whole, and a slow reader holds none.
+            with self._service.store.snapshot() as session:
+                page = dict(self._page(session, after, files))
+            if not page:
+                break
+            after = max(page)
+            self._service.log(self._caller, Action.SUBJECT_EXPORT, gallery.id, first=min(page), last=after)
+            lines += [listed.model_dump_json(exclude_defaults=True) for listed in page.values()]
+            self.done += len(page)
+            yield from files
         lines.append(manifest.Footer(subjects=len(lines) - 1).model_dump_json())
         yield manifest.NAME, "".join(f"{line}\n" for line in lines).encode()
+
+    def _page(self, session: Session, after: int, files: list[Member]) -> Iterator[tuple[int, ListedSubject]]:
+        size = 0
+        for subject_id in subjects.ids_after(session, self.gallery.id, after, _PAGE):
+            if size < _PAGE_BYTES and (subject := subjects.by_id(session, subject_id)):
+                known = len(files)
+                yield subject_id, self._list(session, subject, files)
+                size += sum(len(content) for _, content in files[known:])
 
     def _list(self, session: Session, subject: Subject, files: list[Member]) -> ListedSubject:
         held = people.templates_of(session, self.gallery, subject)
