@@ -158,13 +158,27 @@ def _form(data: bytes, boundary: str) -> Iterator[tuple[str, Any]]:
                 ) from None
 
 
+def _cut_before(delimiter: bytes, data: bytes) -> Iterator[bytes]:
+    """The decoder reads slowly up to a boundary that it holds, and quickly when it holds none.
+
+    Chunks of a fixed size will not do: a cut inside a boundary can leave a stray byte in a file.
+    """
+    start = 0
+    for _ in range(MAX_PARTS):
+        if (found := data.find(delimiter, start + 2)) < 0:
+            break
+        yield data[start : (start := found - 1)]
+    yield data[start:]
+
+
 def _parts(data: bytes, boundary: str) -> Iterator[tuple[multipart.Field | multipart.File, bytes]]:
     decoder = multipart.MultipartDecoder(boundary.encode(), max_parts=MAX_PARTS)
-    decoder.receive_data(data)
-    decoder.receive_data(None)
+    chunks = _cut_before(b"\n--" + boundary.encode(), data)
     try:
         while not isinstance(event := decoder.next_event(), multipart.Epilogue):
-            if isinstance(event, multipart.Field | multipart.File):
+            if isinstance(event, multipart.NeedData):
+                decoder.receive_data(next(chunks, None))
+            elif isinstance(event, multipart.Field | multipart.File):
                 part, pieces = event, []
             elif isinstance(event, multipart.Data):
                 pieces.append(event.data)

@@ -45,7 +45,7 @@ class Network:
             "INFERENCE_PRECISION_HINT": precision,
         }
         # Requests of one compiled model take turns, so each concurrent caller gets a model of its own.
-        self._idle = [self._compile()]
+        self._idle: list[ov.InferRequest] = []
         self._callers = threading.BoundedSemaphore(os.cpu_count() or 1)
 
     def _compile(self) -> ov.InferRequest:
