@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
@@ -15,12 +16,14 @@ from biokeep.api.problems import MalformedError, MediaTypeError
 from biokeep.api.route import FILE_FIELDS, PARAMETERS, Route
 from biokeep.errors import InvalidError, TooLargeError
 from biokeep.gallery.values import depth, invalid
+from biokeep.turns import turns
 
 MAX_BODY_BYTES = 48 << 20
 MAX_PLAIN_BODY_BYTES = 256 << 10
 MAX_PARTS = 200
 MAX_JSON_DEPTH = 16
 MAX_JSON_VALUES = 20_000
+_ARRIVES_AT_ONCE = 8 << 10
 _OBJECT_FIELDS = ("attributes", "consent")
 
 
@@ -87,7 +90,8 @@ def read_body(request: Request, limit: int) -> bytes:
     try:
         # A chunked body declares no length; one byte more than the limit shows that it is too long.
         request.max_content_length = limit + 1
-        data: bytes = request.stream.read() if declared is None else request.input_stream.read(declared)
+        with nullcontext() if declared is not None and declared < _ARRIVES_AT_ONCE else turns.aside():
+            data: bytes = request.stream.read() if declared is None else request.input_stream.read(declared)
     except RequestEntityTooLarge:
         raise too_large(limit) from None
     except (ClientDisconnected, OSError):

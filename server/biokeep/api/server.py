@@ -27,6 +27,12 @@ _SHUTDOWN_S = 20
 class _Request(HTTPRequest):
     _unsent_head = b""
 
+    def read_request_line(self) -> bool:
+        """A TLS handshake or a silent client is waited for without the turn."""
+        is_valid = bool(super().read_request_line())  # type: ignore[no-untyped-call]
+        turns.take()
+        return is_valid
+
     def respond(self) -> None:
         super().respond()
         if self._unsent_head:
@@ -73,7 +79,6 @@ class _Connection(HTTPConnection):
     RequestHandlerClass = _Request
 
     def communicate(self) -> bool:
-        turns.take()
         try:
             return bool(super().communicate())  # type: ignore[no-untyped-call]
         finally:
