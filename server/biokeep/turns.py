@@ -34,16 +34,17 @@ class Turns:
                 if me in self._line:
                     self._pass_to(me)
 
-    def give_up(self) -> None:
+    def give_up(self) -> bool:
+        """False if this thread has no turn, or has lost it."""
         with self._changing:
-            if self._holder == threading.get_ident():
+            if had_turn := self._holder == threading.get_ident():
                 self._pass_to(next(iter(self._line), None))
+            return had_turn
 
     @contextmanager
     def aside(self) -> Iterator[None]:
         """Let the others go on while this thread waits for something else."""
-        had_turn = self._holder == threading.get_ident()
-        self.give_up()
+        had_turn = self.give_up()
         try:
             yield
         finally:

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from biokeep.errors import UnavailableError
 from biokeep.store.errors import SetupError
+from biokeep.turns import turns
 
 SERVER_NAME = "biokeep serve"
 _LOCK_WAIT_S = 10
@@ -86,6 +87,7 @@ class Database:
             raise SetupError("driver_missing", "PostgreSQL needs biokeep's `postgresql` extra") from None
         sa.event.listen(self._engine, "connect", _prepare_sqlite if self.is_sqlite else _prepare_postgresql)
         self._write_turn = threading.Lock()
+        self._spare: list[sa.Connection] = []
 
     @property
     def missing(self) -> bool:
@@ -98,6 +100,9 @@ class Database:
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
 
     def close(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._spare.pop().close()
         self._engine.dispose()
 
     def answers(self) -> bool:
@@ -111,8 +116,13 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
         try:
-            with self._engine.connect() as connection:
+            connection = self._take_connection()
+            try:
                 yield connection
+            except BaseException:
+                connection.close()
+                raise
+            self._put_back(connection)
         except (sa.exc.IntegrityError, sa.exc.ProgrammingError, sa.exc.DataError):
             raise
         except sa.exc.DBAPIError as error:
@@ -136,7 +146,10 @@ class Database:
             else:
                 connection.exec_driver_sql("BEGIN ISOLATION LEVEL READ COMMITTED")
             yield connection
+            had_turn = turns.give_up()
             connection.exec_driver_sql("COMMIT")
+        if had_turn:
+            turns.take()
 
     @contextmanager
     def alone(self) -> Iterator[sa.Connection]:
@@ -182,6 +195,20 @@ class Database:
             if time.monotonic() >= deadline:
                 return False
             time.sleep(5 * _POLL_S)
+
+    def _take_connection(self) -> sa.Connection:
+        try:
+            return self._spare.pop()
+        except IndexError:
+            return self._engine.connect()
+
+    def _put_back(self, connection: sa.Connection) -> None:
+        """On SQLite, a trip through the pool costs more than a query, so one connection stays out of it."""
+        driver: Any = self.is_sqlite and not self._spare and connection.connection.dbapi_connection
+        if driver and not driver.in_transaction:
+            self._spare.append(connection)
+        else:
+            connection.close()
 
     @contextmanager
     def _taking_write_turn(self) -> Iterator[None]:
