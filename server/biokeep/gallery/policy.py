@@ -143,7 +143,7 @@ class Gallery:
             return []
         return [
             f"Gallery {self.name} uses the face engine builtin, because the sface models could not be had. "
-            "It misses several times more often. To upgrade, run `biokeep models install PATH`, then "
+            "It misses far more often. To upgrade, run `biokeep models install PATH`, then "
             f"`biokeep gallery reextract {self.name} --engine sface`."
         ]
 

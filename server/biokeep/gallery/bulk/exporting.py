@@ -67,6 +67,7 @@ class Export:
             self._service.log(self._caller, Action.SUBJECT_EXPORT, gallery.id, first=min(page), last=after)
             lines += [listed.model_dump_json(exclude_defaults=True) for listed in page.values()]
             self.done += len(page)
+            self.total = max(self.total, self.done)
             yield from files
         lines.append(manifest.Footer(subjects=len(lines) - 1).model_dump_json())
         yield manifest.NAME, "".join(f"{line}\n" for line in lines).encode()

@@ -13,13 +13,12 @@ from biokeep.errors import BiokeepError, ConflictError, InvalidError, TooLargeEr
 from biokeep.gallery import enrolment
 from biokeep.gallery.bulk import storing
 from biokeep.gallery.bulk.archives import Archive
+from biokeep.gallery.bulk.consistency import STRAY_ADVICE, consistent
 from biokeep.gallery.bulk.extraction import Outcome, extract_files, give_way
 from biokeep.gallery.bulk.planning import Entry, Failure, ImportOptions, Plan, PlannedFile
 from biokeep.gallery.bulk.storing import ImportClaim, Ready
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.duplicates import DuplicateSearch, RecentTemplates
-from biokeep.gallery.enrolment import Prepared
-from biokeep.gallery.fusion import best_of
 from biokeep.gallery.policy import Gallery
 from biokeep.gallery.service import Service, gallery_in
 from biokeep.gallery.values import Model, request_of
@@ -182,7 +181,9 @@ class Import:
                 ready.prepared += [each.prepared(self._gallery, file.name) for each in outcome]
                 self._likely = outcome[0].modality
         for ready in task.entries:
-            ready.prepared = self._consistent(ready)
+            ready.prepared, strays = consistent(self._gallery, ready.prepared, ready.entry.doubted)
+            for name in strays:
+                self._fail(name, ready.entry, ConflictError("subject_mismatch", STRAY_ADVICE))
         gallery = self._as_asked(self._service.gallery(self._caller, self._gallery.name))
         if gallery.settings.duplicates != "allow":
             recent = RecentTemplates(gallery)
@@ -195,32 +196,6 @@ class Import:
 
             list(threads.map(search, task.entries))
         self._ready.extend(task.entries)
-
-    def _consistent(self, ready: Ready) -> list[Prepared]:
-        """Leaves out each sample that only a name ties to the subject, and that matches none of the rest."""
-        kept: list[Prepared] = []
-
-        def fits(candidate: Prepared) -> bool:
-            probe, sample = candidate.probe, candidate.probe.sample
-            rest = [
-                each.probe
-                for each in kept
-                if each.probe.label != probe.label
-                and sample.may_be(each.probe.sample.modality, each.probe.sample.position)
-            ]
-            if sample.modality not in ready.entry.doubted or not rest:
-                return True
-            score = best_of([probe.engine.compare(probe.template, each.template) for each in rest])
-            return score >= self._gallery.verify_threshold([sample.modality])
-
-        waiting = ready.prepared
-        while (fitting := next(filter(fits, waiting), None)) is not None:
-            kept.append(fitting)
-            waiting = [each for each in waiting if each is not fitting]
-        for name in dict.fromkeys(each.probe.label for each in waiting):
-            advice = "it matches none of this id's other samples; if it is theirs, import again with `add`"
-            self._fail(name, ready.entry, ConflictError("subject_mismatch", advice))
-        return kept
 
     def _as_asked(self, now: Gallery) -> Gallery:
         now = enrolment.unchanged(self._gallery, now)
