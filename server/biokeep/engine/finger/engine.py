@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+import biorecords
 from biokeep.engine.base import Engine, Quality
 from biokeep.engine.calibration import Calibration
 from biokeep.engine.finger import exchange, matching, quality, synthetic
@@ -69,6 +70,7 @@ class FingerEngine(Engine[Template]):
 
     def warm(self) -> None:
         template = from_pixels(self._extractor, synthetic.impression(0))
+        self.extract(biorecords.dumps(exchange.to_record(template)))
         index = self.index()
         index.add(0, template)
         index.search(template, 1)
