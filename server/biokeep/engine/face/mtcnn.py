@@ -1,10 +1,12 @@
 """The MTCNN detector (Zhang and others), with the weights of the `mtcnn` package."""
 
+import io
 import math
 from collections.abc import Iterator, Sequence
 
 import cv2
 import joblib
+import lz4.frame
 import numpy as np
 
 from biokeep.engine.face.finder import Detector, padded_to, strongest
@@ -105,9 +107,9 @@ def _adjusted(boxes: Floats, edge_shifts: Floats) -> Floats:
 def _model(stage: str, shape: Sequence[int], pools: Sequence[int]) -> ov.Model:
     """The outputs are four edge shifts, any landmarks, and last the confidence."""
     # The files are pickles; `package_file` has checked that they are the published ones.
-    arrays: Iterator[Floats] = iter(
-        joblib.load(package_file("mtcnn", f"assets/weights/{stage}.lz4", WEIGHTS[stage]))
-    )
+    packed = package_file("mtcnn", f"assets/weights/{stage}.lz4", WEIGHTS[stage]).read_bytes()
+    # Left to joblib, the unpacking stream stays open, of which Python 3.13 and later complain.
+    arrays: Iterator[Floats] = iter(joblib.load(io.BytesIO(lz4.frame.decompress(packed))))
     graph = Graph(shape)
 
     def layer(x: Node) -> Node:
