@@ -2,12 +2,15 @@
 
 import csv
 import math
+from contextlib import suppress
 
 import numpy as np
+from face_conditions import for_testing
 from face_data import Faces, arguments, impostor_labels
 from face_peers import PEERS, similarity_matrix
 
-from biokeep.engine import Modality, Sample
+from biokeep.engine import Modality, Sample, SampleError
+from biokeep.engine.face.photo import Photo
 from biokeep.engine.face.precision import Precision
 from biokeep.engine.face.standard import RECIPES
 from biokeep.evaluation import Rates, Workers, evaluate, split_pairs
@@ -15,6 +18,8 @@ from biokeep.evaluation import Rates, Workers, evaluate, split_pairs
 FMRS = (1e-3, 1e-4)
 GALLERY_SIZES = (1_000, 100_000)
 SAME_FACE_OVERLAP = 0.3
+# Extended Yale B comes aligned, and is too dark for a detector in many pictures.
+YALE_B_LANDMARKS = (34 + 48j, 130 + 45j, 81 + 96j, 46 + 148j, 121 + 147j)
 
 
 class Scored:
@@ -70,6 +75,51 @@ def report_identification(orl, enrolled=30):
     print(f"  ORL, {enrolled} enrolled: {right[known].mean():.1%} identified, {sum(named & ~right)} misnamed")
 
 
+def extract_found(engine, samples):
+    """The templates of those samples that show a face, by their items."""
+    templates = {}
+    for item, sample in samples:
+        with suppress(SampleError):
+            templates[item] = engine.extract_sample(sample)
+    return templates
+
+
+def unpainted(items, **options):
+    return ((item, Sample(Modality.FACE, item.path.read_bytes(), **options)) for item in items)
+
+
+def report_yale_b(engine, items):
+    for label, landmarks in {"detected": None, "given landmarks": YALE_B_LANDMARKS}.items():
+        found = extract_found(engine, unpainted(items, face_choice="center", landmarks=landmarks))
+        scored = Scored(list(found), engine.compare_matrix(*[list(found.values())] * 2))
+        report_promises(f"Yale B, {len(found)} {label}", scored.all_pairs(), (3, 4))
+
+
+def report_conditions(engine, items):
+    """Strangers both wear the same. A miss is of a painted photo against another, unpainted one."""
+    bare = extract_found(engine, unpainted(items, face_choice="center"))
+    portraits = list({item.person: item for item in bare}.values())[1::2]
+    pixels = {item: Photo(sample).level(0) for item, sample in unpainted(portraits)}
+    for condition in for_testing():
+        painted = ((item, condition.sample(pixels[item], bare[item].landmarks)) for item in portraits)
+        found = extract_found(engine, painted)
+        label = f"{condition.kind}, {len(found)} of {len(portraits)} found"
+        if len(found) < 2:
+            print(f"  {label}")
+            continue
+        _, strangers = split_pairs(engine.compare_matrix(*[list(found.values())] * 2), impostor_labels(found))
+        across = engine.compare_matrix(list(found.values()), list(bare.values()))
+        same = impostor_labels(found)[:, None] == impostor_labels(bare)
+        other_photo = np.array([item.name for item in found])[:, None] != [item.name for item in bare]
+        passed = ", ".join(
+            f"{np.mean(strangers >= score) * 10**score:.1f}x at {score}" for score in (3, 4, 5)
+        )
+        print(
+            f"  {label}: strangers {passed}; unpainted strangers {np.mean(across[~same] >= 4) * 1e4:.1f}x;"
+            f" missed {np.mean(across[same & other_photo] < 4):.0%}"
+        )
+
+
 def overlap(a, b):
     shared = np.prod(np.clip(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0, None))
     return shared / (np.prod(a[2:] - a[:2]) + np.prod(b[2:] - b[:2]) - shared)
@@ -109,6 +159,9 @@ def report(name, faces, options):
     report_promises("ORL", orl.all_pairs(), (3, 4))
     report_identification(orl)
     report_promises("Yale", yale.all_pairs(), (3, 4))
+    report_yale_b(engine, faces.items("yaleb"))
+    if not options.quick:
+        report_conditions(engine, list(filter(faces.is_held_out, faces.items("lfw"))))
     report_detection(engine, faces.folder / "cmu_mit")
     if options.peers:
         peer = PEERS[name]()

@@ -83,7 +83,12 @@ def report(name, faces, size):
     real = np.float32([reference.vector for reference in references.values()]) / UNIT
     vectors = whole(strangers_like(real, size, random))
     vectors[list(references)] = [reference.vector for reference in references.values()]
-    dumped = [engine.dumps(replace(template, vector=vector)) for vector in vectors]
+    commonness = random.choice([reference.commonness for reference in references.values()], size)
+    commonness[list(references)] = [reference.commonness for reference in references.values()]
+    dumped = [
+        engine.dumps(replace(template, vector=vector, commonness=common))
+        for vector, common in zip(vectors, commonness, strict=True)
+    ]
 
     index = engine.index()
     tracemalloc.start()

@@ -19,7 +19,9 @@ def crowd(builtin, head, jpeg):
 
     def crowd(count, seed=0, about=real, spread=0.05):
         noise = np.random.default_rng(seed).normal(0, spread, (count, len(real.vector)))
-        return [replace(real, vector=row) for row in whole(unit(unit(np.float32(about.vector)) + noise))]
+        vectors = whole(unit(unit(np.float32(about.vector)) + noise))
+        commonness = np.random.default_rng(seed).integers(0, 6000, count).tolist()
+        return [replace(real, vector=row, commonness=c) for row, c in zip(vectors, commonness, strict=True)]
 
     return crowd
 

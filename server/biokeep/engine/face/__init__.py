@@ -45,7 +45,7 @@ def available() -> list[ModelStatus]:
     sface = f"needs {' and '.join(missing)}; run `biokeep models install`" if missing else "YuNet and SFace"
     return [
         ModelStatus("sface", not missing, sface),
-        ModelStatus("builtin", True, "MTCNN and dlib's ResNet; misses several times more often than sface"),
+        ModelStatus("builtin", True, "MTCNN and dlib's ResNet; misses far more often than sface"),
         *map(_custom_status, custom.installed()),
         *map(_classical_status, classical.NAMES),
     ]

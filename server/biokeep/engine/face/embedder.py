@@ -1,4 +1,4 @@
-"""From a face's landmarks to a unit vector."""
+"""From a face's landmarks to an embedding."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ import numpy as np
 from biokeep.engine.errors import SampleError
 from biokeep.engine.face.geometry import Floats, Frame, Points, as_points
 from biokeep.engine.face.photo import Photo
-from biokeep.engine.face.projection import Projection
 from biorecords.pictures import Pixels
 
 # Where ArcFace and its relatives, SFace among them, expect the landmarks on 112x112 pixels.
@@ -19,7 +18,7 @@ ARCFACE_LAYOUT = as_points([[38.8, 52.2], [74.0, 52.0], [56.5, 72.2], [42.0, 92.
 
 
 class Describer(Protocol):
-    """What tells one face engine from another. Vectors have length 1, and alike faces lie close together."""
+    """What tells one face engine from another. Alike faces give embeddings that point the same way."""
 
     @property
     def dimensions(self) -> int: ...
@@ -38,7 +37,6 @@ class Embedder:
     layout: Points
     dimensions: int
     mirrored: bool = False
-    projection: Projection | None = None
     # The nose stands out from the face, so it strays most when the head turns.
     nose_weight: float = 1
 
@@ -55,7 +53,6 @@ class Embedder:
     def embed(self, chip: Pixels) -> Floats:
         views = [chip, np.asarray(cv2.flip(chip, 1), np.uint8)] if self.mirrored else [chip]
         total: Floats = np.sum([self.network(view[None])[0].ravel() for view in views], axis=0)
-        length = np.linalg.norm(total)
-        if not 0 < length < np.inf:
+        if not 0 < np.linalg.norm(total) < np.inf:
             raise SampleError("no_embedding", "the face model gave no usable result for this picture")
-        return self.projection(total / length) if self.projection else total / length
+        return total

@@ -17,10 +17,11 @@ from biokeep.engine.face import emotion as emotions
 from biokeep.engine.face import expression as expressions
 from biokeep.engine.face.embedder import Describer
 from biokeep.engine.face.finder import Detector, choose, find_all, landmarks_in
-from biokeep.engine.face.geometry import LANDMARKS, MarkedFace, Points
+from biokeep.engine.face.geometry import LANDMARKS, Floats, MarkedFace, Points
 from biokeep.engine.face.index import FaceIndex, warm_kernels
 from biokeep.engine.face.measures import measure
 from biokeep.engine.face.photo import Photo
+from biokeep.engine.face.projection import as_it_is
 from biokeep.engine.face.template import FaceTemplate, TemplateFormat, similarities, whole
 from biokeep.engine.samples import Modality, Sample
 
@@ -37,12 +38,14 @@ class FaceEngine(Engine[FaceTemplate]):
         detector: Detector,
         embedder: Describer,
         calibration: Callable[[], Calibration],
+        correction: Callable[[Floats], Floats] = as_it_is,
     ) -> None:
         self.name = name
         self.version = version
         self.detector = detector
         self.embedder = embedder
         self._calibration = calibration
+        self._correction = correction
         self._format = TemplateFormat(version, embedder.dimensions)
 
     @cached_property
@@ -58,8 +61,8 @@ class FaceEngine(Engine[FaceTemplate]):
         return self.template_at(photo, landmarks)
 
     def template_at(self, photo: Photo, landmarks: Points) -> FaceTemplate:
-        vector = whole(self.embedder.describe(photo, landmarks))
-        return FaceTemplate(vector, landmarks, measure(photo, landmarks))
+        code = whole(self._correction(self.embedder.describe(photo, landmarks)))
+        return FaceTemplate.coded(code, landmarks, measure(photo, landmarks))
 
     def detect(self, sample: Sample, *, expression: bool = False, emotion: bool = False) -> dict[str, Any]:
         """Every face, largest first, ready for JSON. Positions are pixels of the upright picture."""
@@ -81,7 +84,7 @@ class FaceEngine(Engine[FaceTemplate]):
         return quality.overall(template.measures)
 
     def compare(self, a: FaceTemplate, b: FaceTemplate) -> float:
-        return self.calibration.score(float(similarities(a.vector, b.vector)))
+        return self.calibration.score(float(similarities(a.code, b.code)))
 
     def compare_matrix(
         self, probes: Sequence[FaceTemplate], references: Sequence[FaceTemplate]
@@ -99,7 +102,7 @@ class FaceEngine(Engine[FaceTemplate]):
     def matching_pairs(
         self, dumped: Sequence[bytes], threshold: float, threads: Executor
     ) -> Iterator[list[tuple[int, float]]]:
-        return many.matching_pairs(self._format.vectors(dumped), self.calibration.score, threshold, threads)
+        return many.matching_pairs(self._format.codes(dumped), self.calibration.score, threshold, threads)
 
     def index(self) -> FaceIndex:
         return FaceIndex(self._format, self.calibration)
@@ -120,7 +123,7 @@ class FaceEngine(Engine[FaceTemplate]):
         self, probes: Sequence[FaceTemplate], references: Sequence[FaceTemplate]
     ) -> NDArray[np.float64]:
         rows, columns = (
-            np.array([each.vector for each in side], np.int16).reshape(-1, self.embedder.dimensions)
+            np.array([each.code for each in side], np.int16).reshape(-1, self.embedder.dimensions + 1)
             for side in (probes, references)
         )
         return similarities(rows, columns)

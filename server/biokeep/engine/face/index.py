@@ -11,7 +11,7 @@ from biokeep.engine.base import Index
 from biokeep.engine.calibration import Calibration
 from biokeep.engine.face import scan
 from biokeep.engine.face.scan import Slots
-from biokeep.engine.face.template import FaceTemplate, TemplateFormat, Vectors, similarities
+from biokeep.engine.face.template import Codes, FaceTemplate, TemplateFormat, Vectors, as_probes, similarities
 
 # About this many templates are scored in full by each search, so a smaller index is searched exactly.
 SHORTLIST = 4096
@@ -35,7 +35,7 @@ class FaceIndex(Index[FaceTemplate]):
         return self._count
 
     def add(self, key: int, template: FaceTemplate) -> None:
-        self._add(np.array([key], np.int64), template.vector[None])
+        self._add(np.array([key], np.int64), template.code[None])
 
     def add_dumped(self, keys: Sequence[int], dumped: Sequence[bytes]) -> None:
         if len(keys) != len(dumped):
@@ -44,7 +44,7 @@ class FaceIndex(Index[FaceTemplate]):
         for start in range(0, len(keys), LARGEST_BLOCK):
             part = slice(start, start + LARGEST_BLOCK)
             try:
-                self._add(np.array(keys[part], np.int64), self._format.vectors(dumped[part]))
+                self._add(np.array(keys[part], np.int64), self._format.codes(dumped[part]))
             except Exception:
                 for key in keys[:start]:
                     self.remove(key)
@@ -55,56 +55,57 @@ class FaceIndex(Index[FaceTemplate]):
             self._count -= sum(block.erase(key) for block in self._blocks)
 
     def search(self, template: FaceTemplate, k: int) -> list[tuple[int, float]]:
-        blocks, probe = list(self._blocks), template.vector
+        blocks, probe = list(self._blocks), template.code
         if k < 1 or not blocks:
             return []
-        if probe.shape != (self._format.dimensions,):
+        if template.vector.shape != (self._format.dimensions,):
             raise ValueError("the template was made by another engine")
         share = max(SHORTLIST, SHORTLIST_PER_RESULT * k) / max(self._count, 1)
-        slots = [block.shortlist(probe, share) for block in blocks]
+        slots = [block.shortlist(template.vector, share) for block in blocks]
+        signed = as_probes(probe)
         products = np.concatenate(
-            [scan.products(probe, block.vectors, some) for block, some in zip(blocks, slots, strict=True)]
+            [scan.products(signed, block.codes, some) for block, some in zip(blocks, slots, strict=True)]
         )
         best = np.argpartition(products, -k)[-k:] if k < len(products) else np.arange(len(products))
         owners = np.searchsorted(np.cumsum([len(some) for some in slots]), best, side="right")
         places = zip([blocks[n] for n in owners], np.concatenate(slots)[best].tolist(), strict=True)
-        # A slot may have changed hands since it was scored, so its key and vector are read together.
+        # A slot may have changed hands since it was scored, so its key and code are read together.
         with self._lock:
             held = [(block, slot) for block, slot in places if block.live[slot]]
             keys = [int(block.keys[slot]) for block, slot in held]
-            vectors = np.array([block.vectors[slot] for block, slot in held], np.int16)
-        raw = similarities(probe, vectors.reshape(-1, len(probe))).tolist()
+            codes = np.array([block.codes[slot] for block, slot in held], np.int16)
+        raw = similarities(probe, codes.reshape(-1, len(probe))).tolist()
         ranked = sorted(zip(raw, keys, strict=True), key=lambda pair: (-pair[0], pair[1]))
         return [(key, self._calibration.score(similarity)) for similarity, key in ranked]
 
-    def _add(self, keys: Keys, vectors: Vectors) -> None:
-        if vectors.shape[1] != self._format.dimensions:
+    def _add(self, keys: Keys, codes: Codes) -> None:
+        if codes.shape[1] != self._format.dimensions + 1:
             raise ValueError("the template was made by another engine")
         with self._lock:
             while len(keys):
                 block = next((block for block in self._blocks if block.room), None) or self._grow()
-                taken = block.put(keys, vectors)
-                keys, vectors = keys[taken:], vectors[taken:]
+                taken = block.put(keys, codes)
+                keys, codes = keys[taken:], codes[taken:]
                 self._count += taken
 
     def _grow(self) -> "_Block":
         # Signs say most about the gallery's own average, which the full block before this one tells.
-        centre = self._blocks[-1].vectors[:FIRST_BLOCK].mean(axis=0) if self._blocks else None
+        centre = self._blocks[-1].codes[:FIRST_BLOCK, :-1].mean(axis=0) if self._blocks else None
         capacity = min(max(self._count, FIRST_BLOCK), LARGEST_BLOCK)
         self._blocks.append(_Block(capacity, self._format.dimensions, centre))
         return self._blocks[-1]
 
 
 def warm_kernels() -> None:
-    vectors = np.zeros((1, 1), np.int16)
+    codes = np.zeros((1, 2), np.int16)
     block = _Block(2, 1, np.zeros(1))
-    block.put(np.zeros(1, np.int64), vectors)
-    scan.products(vectors[0], block.vectors, block.shortlist(vectors[0], 0.5))
+    block.put(np.zeros(1, np.int64), codes)
+    scan.products(codes[0], block.codes, block.shortlist(codes[0, :-1], 0.5))
 
 
 class _Block:
     def __init__(self, capacity: int, dimensions: int, centre: NDArray[np.floating] | None) -> None:
-        self.vectors = np.zeros((capacity, dimensions), np.int16)
+        self.codes = np.zeros((capacity, dimensions + 1), np.int16)
         self.keys = np.zeros(capacity, np.int64)
         self.live = np.zeros(capacity, np.bool_)
         self.room = capacity
@@ -114,13 +115,13 @@ class _Block:
         self._used = 0
         self._lowest_key, self._highest_key = math.inf, -math.inf
 
-    def put(self, keys: Keys, vectors: Vectors) -> int:
+    def put(self, keys: Keys, codes: Codes) -> int:
         """Store as many as fit, and say how many."""
         count = min(len(keys), self.room)
         first = int(self.live.argmin())
         slots = first + np.flatnonzero(~self.live[first : max(self._used, first) + count])[:count]
         keys = keys[:count]
-        scan.store(np.array(vectors[:count]), slots, self._centre, self.vectors, self._signs)
+        scan.store(np.array(codes[:count]), slots, self._centre, self.codes, self._signs)
         self.keys[slots] = keys
         self.live[slots] = True
         self.room -= count
@@ -135,7 +136,7 @@ class _Block:
             return 0
         slots = np.flatnonzero((self.keys[: self._used] == key) & self.live[: self._used])
         self.live[slots] = False
-        self.vectors[slots] = 0
+        self.codes[slots] = 0
         self._signs[:, slots] = 0
         self.room += len(slots)
         return len(slots)

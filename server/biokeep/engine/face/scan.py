@@ -6,7 +6,7 @@ import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from biokeep.engine.face.template import Vectors
+from biokeep.engine.face.template import Codes, Vectors
 from biokeep.engine.runtime import kernel
 
 Words = NDArray[np.uint64]
@@ -26,13 +26,13 @@ _count_bits: Any = intrinsic(_population_count)
 
 
 @kernel
-def store(new: Vectors, slots: Slots, centre: Vectors, vectors: Vectors, signs: Words) -> None:
+def store(new: Codes, slots: Slots, centre: Vectors, codes: Codes, signs: Words) -> None:
     for row, slot in enumerate(slots):
-        vector = vectors[slot]
-        for d in range(len(vector)):
-            vector[d] = new[row, d]
+        code = codes[slot]
+        for d in range(len(code)):
+            code[d] = new[row, d]
         for w in range(len(signs)):
-            signs[w, slot] = _signs(vector[w * WORD_BITS :], centre[w * WORD_BITS :])
+            signs[w, slot] = _signs(code[w * WORD_BITS : -1], centre[w * WORD_BITS :])
 
 
 @kernel
@@ -58,13 +58,13 @@ def shortlist(probe: Vectors, centre: Vectors, signs: Words, live: NDArray[np.bo
 
 
 @kernel
-def products(probe: Vectors, vectors: Vectors, slots: Slots) -> NDArray[np.int32]:
+def products(probe: Codes, codes: Codes, slots: Slots) -> NDArray[np.int32]:
     totals = np.empty(len(slots), np.int32)
     for n, slot in enumerate(slots):
-        vector = vectors[slot]
+        code = codes[slot]
         total = np.int32(0)
         for d in range(len(probe)):
-            total = np.int32(total + np.int32(probe[d]) * np.int32(vector[d]))
+            total = np.int32(total + np.int32(probe[d]) * np.int32(code[d]))
         totals[n] = total
     return totals
 

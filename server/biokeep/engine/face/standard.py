@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from biokeep.engine.calibration import Calibration
 from biokeep.engine.face import files, resnet, sface
 from biokeep.engine.face.embedder import ARCFACE_LAYOUT, ARCFACE_SIDE, Embedder
@@ -16,11 +14,11 @@ from biokeep.engine.face.geometry import Points, as_points
 from biokeep.engine.face.graph import Graph, Node, Ranges
 from biokeep.engine.face.mtcnn import Mtcnn
 from biokeep.engine.face.precision import Precision, supported_precisions
-from biokeep.engine.face.projection import Projection
+from biokeep.engine.face.projection import Correction
 from biokeep.engine.face.yunet import YuNet
 from biokeep.engine.runtime import Network
 
-# Written by benchmarks/face_fit.py. A new projection makes old templates useless, so it needs a new version.
+# Written by benchmarks/face_fit.py. A new correction makes old templates useless, so it needs a new version.
 FITTED = Path(__file__).with_name("fitted")
 DIMENSIONS = 128
 
@@ -42,21 +40,16 @@ class Recipe:
     def engine(self, precision: Precision | None = None) -> FaceEngine:
         detector, build = self.networks()
         fitted = json.loads((FITTED / f"{self.name}.json").read_bytes())
-        with np.load(FITTED / f"{self.name}.npz") as arrays:
-            projection = Projection(**arrays)
+        correction = Correction.load(FITTED / f"{self.name}.npz")
         precision = precision or min(supported_precisions(), key=self.precisions.index)
-        embedder = self.embedder(build, precision, fitted["int8_ranges"], projection)
+        embedder = self.embedder(build, precision, fitted["int8_ranges"])
         calibration = Calibration.from_json(fitted["calibration"])
-        return FaceEngine(self.name, self.version, detector, embedder, lambda: calibration)
+        return FaceEngine(self.name, self.version, detector, embedder, lambda: calibration, correction)
 
-    def embedder(
-        self, build: Builder, precision: Precision, ranges: Ranges | None, projection: Projection | None
-    ) -> Embedder:
+    def embedder(self, build: Builder, precision: Precision, ranges: Ranges | None) -> Embedder:
         graph = Graph([1, self.side, self.side], ranges if precision is Precision.INT8 else None)
         network = Network(graph.model(build(graph)), "bf16" if precision is Precision.BF16 else "f32")
-        return Embedder(
-            network, self.side, self.layout, DIMENSIONS, self.mirrored, projection, self.nose_weight
-        )
+        return Embedder(network, self.side, self.layout, DIMENSIONS, self.mirrored, self.nose_weight)
 
 
 def _sface_networks() -> tuple[Detector, Builder]:
