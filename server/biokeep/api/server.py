@@ -84,6 +84,11 @@ class _Connection(HTTPConnection):
         finally:
             turns.give_up()
 
+    def close(self) -> None:
+        super().close()
+        # Otherwise what a vanished client did not take is sent again, in vain, when the buffer is collected.
+        self.wfile.raw.close()
+
 
 class _Tls(BuiltinSSLAdapter):
     def wrap(self, sock: socket.socket) -> tuple[socket.socket, dict[str, str]]:
