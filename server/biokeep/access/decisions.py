@@ -23,6 +23,7 @@ from biokeep.gallery.policy import Gallery
 from biokeep.gallery.probes import Probe, extract
 from biokeep.gallery.profiles import Access
 from biokeep.gallery.service import Service, answered, gallery_in, refuse_retry
+from biokeep.gallery.throttle import too_many_failures
 from biokeep.gallery.uploads import FILE_FIELDS, Uploads
 from biokeep.gallery.values import Model, omitted
 from biokeep.store import audit, cards, doors, subjects
@@ -129,12 +130,11 @@ def _examine(
     failed = not recognition.is_match(found.outcome)
     # The buckets are those of verify and identify, so that a door gives a key no more guesses.
     if holder:
-        bucket = service.store.keys.lookup("failures", caller.actor, gallery.id, name)
-        wait_s = service.verify_failures.settle(bucket, failed=failed)
+        wait_s = matching.count_claim(service, caller, gallery, name, failed=failed)
     else:
         wait_s = service.identify_failures.settle(caller.actor, failed=failed)
     if wait_s:
-        found.detail = f"this key has failed too often; wait {wait_s} s"
+        found.detail = str(too_many_failures(wait_s))
         return "throttled"
     return "no_match" if failed else None
 

@@ -3,23 +3,18 @@
 import re
 from collections.abc import Sequence
 
-import charset_normalizer
-
 from biokeep.evaluation.errors import EvaluationError
 from biokeep.evaluation.folder import Item
-from biokeep.folders import readable
+from biokeep.folders import readable, text_of
 
 
 def in_time_order(items: Sequence[Item], listing: bytes | None) -> list[Item]:
     """As the lines of `listing` name them, or else by name, with 2 before 10."""
     if listing is None:
         return sorted(items, key=lambda item: re.sub(r"\d+", lambda digits: digits[0].zfill(20), item.name))
-    text = charset_normalizer.from_bytes(
-        listing, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
     by_name = {item.name: item for item in items}
     ordered = []
-    for number, line in enumerate(str(text or "").splitlines(), 1):
+    for number, line in enumerate((text_of(listing) or "").splitlines(), 1):
         if path := readable(line.strip().strip('"')).replace("\\", "/"):
             # A shell's listing starts each path further up than the folder.
             tails = (path.split("/", skipped)[-1] for skipped in range(path.count("/") + 1))

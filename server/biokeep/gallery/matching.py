@@ -8,13 +8,13 @@ from pydantic import Field
 
 from biokeep import clock
 from biokeep.engine import Modality
-from biokeep.errors import ThrottledError
 from biokeep.gallery import learning
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.fusion import Evidence, Fusion
 from biokeep.gallery.policy import Gallery
 from biokeep.gallery.probes import Probe, extract, modalities_of, references
 from biokeep.gallery.service import Service, gallery_in, no_such_subject
+from biokeep.gallery.throttle import too_many_failures
 from biokeep.gallery.uploads import Uploads
 from biokeep.gallery.values import Model, SubjectName, omitted
 from biokeep.store import audit, samples, subjects
@@ -84,8 +84,7 @@ def verify(service: Service, caller: Caller, gallery_name: str, request: VerifyR
     # A device is not told which ids exist.
     if outcome.subject is None and not caller.is_device:
         raise no_such_subject(gallery)
-    bucket = service.store.keys.lookup("failures", caller.actor, gallery.id, request.subject)
-    wait_s = service.verify_failures.settle(bucket, failed=outcome.reason is not None)
+    wait_s = count_claim(service, caller, gallery, request.subject, failed=outcome.reason is not None)
     conclude(service, caller, Action.VERIFY, gallery, outcome.subject, outcome, wait_s)
     if outcome.subject and outcome.reason is None:
         learning.offer(service, caller, gallery, outcome.subject, probes)
@@ -196,6 +195,12 @@ def _judge(
     return Outcome(subject, evidence, threshold, reason)
 
 
+def count_claim(service: Service, caller: Caller, gallery: Gallery, name: str, *, failed: bool) -> int:
+    """Count a key's attempt to pass as this subject. Returns 0, or the seconds to wait if it is refused."""
+    bucket = service.store.keys.lookup("failures", caller.actor, gallery.id, name)
+    return service.verify_failures.settle(bucket, failed=failed)
+
+
 def conclude(
     service: Service,
     caller: Caller,
@@ -217,6 +222,4 @@ def conclude(
 
     service.store.write_shared(record)
     if wait_s:
-        raise ThrottledError(
-            "too_many_failures", f"this key has failed too often; wait {wait_s} s", retry_after=wait_s
-        )
+        raise too_many_failures(wait_s)

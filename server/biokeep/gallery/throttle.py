@@ -5,6 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 
+from biokeep.errors import ThrottledError
+
+
+def too_many_failures(wait_s: int) -> ThrottledError:
+    detail = f"this key has failed too often; wait {wait_s} s"
+    return ThrottledError("too_many_failures", detail, retry_after=wait_s)
+
 
 class Throttle:
     def __init__(self, burst: int, drain_s: float, now: Callable[[], float] = time.monotonic) -> None:

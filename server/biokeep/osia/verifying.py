@@ -42,8 +42,7 @@ def verify(call: Call, gallery: str, person: str, query: VerifyQuery, body: Veri
     tried = [(each, barred(outcome) if suspended else outcome) for each, outcome in tried]
     matched = [(each, outcome) for each, outcome in tried if outcome.reason is None]
     for each, outcome in matched or tried:
-        bucket = service.store.keys.lookup("failures", caller.actor, each.id, person)
-        wait_s = service.verify_failures.settle(bucket, failed=not matched)
+        wait_s = matching.count_claim(service, caller, each, person, failed=not matched)
         matching.conclude(service, caller, Action.VERIFY, each, outcome.subject, outcome, wait_s)
     findings = [
         Finding(each, intake.probes(each), outcome.subject, outcome)

@@ -7,9 +7,8 @@ import re
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-import charset_normalizer
-
 from biokeep.errors import InvalidError
+from biokeep.folders import text_of
 
 _DELIMITERS = ",;\t|"
 _ID_TITLES = ("subject", "subject_id", "id", "person_id", "user_id", "employee_id")
@@ -33,12 +32,12 @@ def plain(title: str) -> str:
 
 
 def read(data: bytes, id_column: str | None = None) -> list[SheetRow]:
-    text = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    text = text_of(data)
     if text is None or data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise InvalidError("bad_csv", "the file of ids is not CSV text; save it as CSV UTF-8")
     id_titles = (plain(id_column),) if id_column else _ID_TITLES
     try:
-        headers = [found for each in _DELIMITERS if (found := _find_header(str(text), each, id_titles))]
+        headers = [found for each in _DELIMITERS if (found := _find_header(text, each, id_titles))]
         if not headers:
             named = " or ".join(id_titles[:3])
             raise InvalidError(
