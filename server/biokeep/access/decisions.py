@@ -15,7 +15,7 @@ from biokeep.access.reasons import Reason
 from biokeep.access.signals import bell, deciding
 from biokeep.engine import SampleError
 from biokeep.errors import BiokeepError, InvalidError, TooLargeError, UnavailableError
-from biokeep.gallery import learning
+from biokeep.gallery import learning, matching
 from biokeep.gallery.callers import Caller
 from biokeep.gallery.cards import Card, CardNumber
 from biokeep.gallery.matching import Outcome
