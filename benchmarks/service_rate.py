@@ -55,7 +55,7 @@ def compare(label, ours, ceiling, rounds):
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--seconds", type=int, default=5)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     options, processes = parser.parse_args(), multiprocessing.get_context("spawn")
     empty = processes.Process(target=serve_nothing, args=[urls := processes.Queue()], daemon=True)
     empty.start()

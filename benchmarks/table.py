@@ -39,13 +39,14 @@ def rows(options):
         ok(api.post("/v1/doors", json={"name": "front", "gallery": "g", "rules": [{"group": "staff"}]}))
         yield from (video_row(use, options, seconds) for seconds in (3, 20))
         yield from (evaluation_row(use, count) for count in (16, 400))
-        for count in (100, options.large // 10):
-            yield from transfer_rows(use, count)
         for before, size in itertools.pairwise([0, 1000, options.large]):
             add_strangers(site, options, range(before, size))
             yield from matching_rows(use, options, size)
             yield from subject_rows(use, size)
             yield from store_rows(use, size)
+        # Last, since the store's commands would work on these galleries too.
+        for count in (100, options.large // 10):
+            yield from transfer_rows(use, count)
 
 
 if __name__ == "__main__":

@@ -106,7 +106,7 @@ def store_rows(use, size):
     given, backup, numbers = f"{size:,} subjects", use.site.home / "backup", itertools.count()
     yield row(
         "audit verify",
-        given,
+        f"{audit.verify(use.service.store).entries:,} entries",
         partial(audit.verify, use.service.store),
         partial(use.cli, "audit", "verify"),
         lambda: ok(use.api.get("/v1/audit/verify")),

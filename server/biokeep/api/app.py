@@ -127,9 +127,11 @@ class Api(Flask):
         if route not in _POLLED or status not in (200, 503):
             fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
             _log.info("request", extra={"fields": fields | {"key": g.get("actor"), "code": g.get("code")}})
+        own = set(response.headers.keys())
         for name, value in _HEADERS.items():
-            response.headers.setdefault(name, value)
-        response.headers["X-Request-ID"] = g.request_id
+            if name not in own:
+                response.headers.add(name, value)
+        response.headers.add("X-Request-ID", g.request_id)
         return response
 
 

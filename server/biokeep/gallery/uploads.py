@@ -145,7 +145,7 @@ class Uploads(Model):
             raise InvalidError(
                 "invalid_request", f"`depth` has {len(self.depth)} maps for {len(self.face)} files in `face`"
             )
-        shared = {option: self._spread(option) for option in _APPLIES_TO}
+        shared = {option: self._spread(option) for option in _APPLIES_TO if getattr(self, option)}
         received = Received([], [], [])
         for name, number, upload in files:
             own = {option: value for option in _APPLIES_TO if (value := getattr(upload, option)) is not None}
@@ -168,8 +168,8 @@ class Uploads(Model):
         """The option's value for each file."""
         values, names = getattr(self, option), _APPLIES_TO[option]
         files = [(name, number) for name in names for number in range(len(getattr(self, name)))]
-        if len(values) <= 1:
-            return {file: value for file in files for value in values}
+        if len(values) == 1:
+            return dict.fromkeys(files, values[0])
         if len(values) == len(getattr(self, names[0])) or len(values) == len(files):
             return dict(zip(files, values, strict=False))
         raise InvalidError("invalid_request", f"`{option}` has {len(values)} values for {len(files)} files")
