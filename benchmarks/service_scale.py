@@ -10,8 +10,14 @@ from service_setup import add_strangers, arguments, resident_mb, site_with_galle
 from support.client import subject_path
 from support.samples import minutiae_of, photo
 
-ROUNDS = 101
+STARTS, ROUNDS = 3, 101
 FACE, RECORD = photo("collins"), minutiae_of(1, 1)
+
+
+def seconds_to_start(site):
+    started = time.perf_counter()
+    with site.served():
+        return time.perf_counter() - started
 
 
 def one_of_each(api):
@@ -33,9 +39,8 @@ if __name__ == "__main__":
         for size in options.sizes:
             site = stack.enter_context(site_with_gallery(options))
             add_strangers(site, options, range(size))
-            started = time.perf_counter()
+            ready_s = statistics.median(seconds_to_start(site) for _ in range(STARTS))
             api = servers[size] = stack.enter_context(site.served())
-            ready_s = time.perf_counter() - started
             print(f"{size:>9,} subjects: ready in {ready_s:.1f} s, {resident_mb(api.process):.0f} MB")
         # The servers take turns, since a shared machine's speed drifts.
         for _ in range(ROUNDS):
