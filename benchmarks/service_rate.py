@@ -9,7 +9,7 @@ import subprocess
 from functools import partial
 
 from flask import Flask
-from service_setup import arguments, engine_rate, site_with_gallery
+from service_setup import arguments, as_jpeg, engine_rate, site_with_gallery, small_portrait
 
 from biokeep.api.admission import DEFAULT_QUEUE
 from biokeep.api.server import Server
@@ -66,9 +66,13 @@ if __name__ == "__main__":
         compare(label, partial(ours, record=record), partial(nothing, record=record), options.rounds)
         for field, name, data in (
             ("face", options.engine, photo("collins")),
+            ("face", options.engine, as_jpeg(small_portrait())),
             ("finger", "finger", print_of(1, 1)),
         ):
             alone = partial(engine_rate, name, [data] * 400)
             compare(
-                f"{field} pictures, beside the engine", partial(ours, **{field: data}), alone, options.rounds
+                f"{field} picture of {len(data) >> 10} KB, beside the engine",
+                partial(ours, **{field: data}),
+                alone,
+                options.rounds,
             )

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import io
 import os
 import statistics
 import tempfile
@@ -12,11 +13,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from biokeep import engine
 from biokeep.engine import Modality
 from biokeep.gallery import impostors
 from biokeep.gallery.callers import COMMAND_LINE
+from biorecords import pictures
 from support.bulk import fill
 from support.client import ok
 from support.samples import minutiae_of, photo
@@ -52,6 +55,14 @@ def add_strangers(site, options, numbers):
         fill(service, "g", ((f"s{number}", stranger()) for number in numbers), Modality.FACE)
         # A gallery that has grown does this once, which is no part of what is timed.
         impostors.measure(service, COMMAND_LINE, "g", impostors.MeasureRequest())
+
+
+def small_portrait():
+    return Image.open(io.BytesIO(photo("collins"))).crop((100, 0, 350, 250))
+
+
+def as_jpeg(picture):
+    return pictures.encode(np.array(picture), pictures.PictureCodec.JPEG)
 
 
 def timed_ms(request):

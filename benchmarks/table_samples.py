@@ -10,6 +10,7 @@ from face_peers import OpenCv
 from finger_data import nbis_extractor
 from PIL import Image, ImageFilter, ImageOps
 from records_speed import PLAIN
+from service_setup import as_jpeg, small_portrait
 from table_timing import row
 
 import biorecords
@@ -49,12 +50,12 @@ def record_rows(use, given, data, target):
 
 def picture_rows(use, options):
     """The library makes a template; REST also verifies it."""
-    portrait = Image.open(io.BytesIO(photo("collins"))).crop((100, 0, 350, 250))
+    portrait = small_portrait()
     frame = portrait.resize((1920, 1080)).filter(ImageFilter.BoxBlur(200))
     frame.paste(portrait.resize((800, 800)), (500, 200))
     faces, opencv, nbis = engines.load(options.engine), OpenCv(), nbis_extractor()
     for picture in (portrait, frame):
-        data = pictures.encode(np.array(picture), pictures.PictureCodec.JPEG)
+        data = as_jpeg(picture)
         rest = use.form("galleries/g/verify", subject="ada", face=data)
         given = "{}x{}".format(*picture.size)
         yield row(
@@ -83,7 +84,7 @@ def picture_rows(use, options):
 
 
 def detection_rows(use):
-    picture = pictures.encode(np.array(Image.open(io.BytesIO(photo("collins")))), pictures.PictureCodec.JPEG)
+    picture = as_jpeg(Image.open(io.BytesIO(photo("collins"))))
     for feature, fields in (("detect", {}), ("detect, with expression", {"expression": True})):
         request = explaining.DetectRequest(face=picture, **fields)
         library = partial(explaining.detect, use.service, COMMAND_LINE, request)

@@ -12,6 +12,7 @@ import faiss
 import numpy as np
 from gallery_bulk import write_minutiae
 from PIL import Image
+from service_setup import as_jpeg
 from table_timing import row
 
 from access.doorway import Doorway, unseen
@@ -24,7 +25,6 @@ from biokeep.gallery.bulk.importing import Import
 from biokeep.gallery.callers import COMMAND_LINE
 from biokeep.gallery.values import Paging
 from biokeep.store import audit
-from biorecords import pictures
 from support.abis import Abis, b64
 from support.client import ok, subject_path
 from support.samples import minutiae_of, photo
@@ -33,7 +33,7 @@ from support.site import Site
 
 def matching_rows(use, options, size):
     given, record = f"{size:,} subjects", minutiae_of(1, 1)
-    face = pictures.encode(np.array(Image.open(io.BytesIO(photo("collins")))), pictures.PictureCodec.JPEG)
+    face = as_jpeg(Image.open(io.BytesIO(photo("collins"))))
     context = use.service, COMMAND_LINE, "g"
     probe, flat = engines.load(options.engine).extract(face), faiss.IndexFlatIP(128)
     flat.add(np.random.default_rng(0).random((size, 128), np.float32))

@@ -130,7 +130,7 @@ def _examine(
     failed = not recognition.is_match(found.outcome)
     # The buckets are those of verify and identify, so that a door gives a key no more guesses.
     if holder:
-        wait_s = matching.count_claim(service, caller, gallery, name, failed=failed)
+        wait_s = matching.count_claim(service, caller, gallery, holder.name, failed=failed)
     else:
         wait_s = service.identify_failures.settle(caller.actor, failed=failed)
     if wait_s:
