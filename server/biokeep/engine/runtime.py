@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from biokeep.engine.errors import EngineUnavailableError
@@ -20,7 +21,7 @@ sys.modules["openvino_telemetry"] = cast(Any, None)
 import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
 
-__all__ = ["Network", "core", "kernel", "ops", "ov", "package_file"]
+__all__ = ["Network", "core", "kernel", "ops", "ov", "package_file", "popcount"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -31,6 +32,14 @@ _compiling = threading.Lock()
 def kernel(function: F) -> F:
     """Compile with numba: cached on disk, and run without the GIL."""
     return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def _count_ones(_context: Any, word: Any) -> Any:
+    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+# For kernels: how many bits of a word are set.
+popcount: Any = intrinsic(_count_ones)
 
 
 class Network:

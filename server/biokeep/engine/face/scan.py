@@ -1,13 +1,10 @@
 """Kernels that shortlist vectors by the signs of their numbers, and score the shortlist exactly."""
 
-from typing import Any
-
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from biokeep.engine.face.template import Codes, Vectors
-from biokeep.engine.runtime import kernel
+from biokeep.engine.runtime import kernel, popcount
 
 Words = NDArray[np.uint64]
 Slots = NDArray[np.int64]
@@ -16,13 +13,6 @@ WORD_BITS = 64
 # A probe's numbers weigh 0 to 3, in steps of this share of their root mean square.
 WEIGHT_STEP = 0.65
 SAMPLED_SLOTS = 2048
-
-
-def _population_count(typing_context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
-_count_bits: Any = intrinsic(_population_count)
 
 
 @kernel
@@ -50,7 +40,7 @@ def shortlist(probe: Vectors, centre: Vectors, signs: Words, live: NDArray[np.bo
             near |= np.uint64(run[i] <= limit) << np.uint64(i)
         while near:
             others = near & (near - np.uint64(1))
-            slot = start + np.int64(_count_bits((near ^ others) - np.uint64(1)))
+            slot = start + np.int64(popcount((near ^ others) - np.uint64(1)))
             slots[count] = slot
             count += live[slot]
             near = others
@@ -92,7 +82,7 @@ def _distances(probe: Vectors, centre: Vectors, signs: Words, count: int) -> NDA
         stored = signs[w]
         for slot in range(count):
             differing = stored[slot] ^ own
-            distances[slot] += _count_bits(differing & ones) + (_count_bits(differing & twos) << np.uint64(1))
+            distances[slot] += popcount(differing & ones) + (popcount(differing & twos) << np.uint64(1))
     return distances
 
 

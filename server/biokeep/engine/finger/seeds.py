@@ -6,12 +6,12 @@ Inner loops run over whole rows of plain arrays, so that the compiler turns them
 from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 
 from biokeep.engine.finger.arrays import Array
 from biokeep.engine.finger.descriptors import DESCRIBED, WORDS
 from biokeep.engine.finger.kernels import kernel
 from biokeep.engine.finger.template import COSINES, LANES, SINES, count_of, whole_lanes
+from biokeep.engine.runtime import popcount
 
 SEEDS = 32
 GLANCED = 32
@@ -24,13 +24,6 @@ TURN_SLACK = 0.25
 PROBE, REFERENCE, PROBE_X, PROBE_Y, REFERENCE_X, REFERENCE_Y, COSINE, SINE, LIKENESS, SUPPORT = range(10)
 ROW = SEEDS + LANES
 f32 = np.float32
-
-
-def _count_ones(_context: Any, word: Any) -> Any:
-    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
-
-
-_popcount: Any = intrinsic(_count_ones)
 
 
 @kernel
@@ -58,11 +51,11 @@ def find_seeds(probe: Any, reference: Any, codes: Array, nearest: Array, table: 
         a, b = reference["codes"][j, 0], reference["codes"][j, 1]
         c, d = reference["codes"][j, 2], reference["codes"][j, 3]
         for i in range(lanes):
-            bits = _popcount(codes[i] ^ a) + _popcount(codes[DESCRIBED + i] ^ b)
+            bits = popcount(codes[i] ^ a) + popcount(codes[DESCRIBED + i] ^ b)
             if glance:
                 bits += bits
             else:
-                bits += _popcount(codes[2 * DESCRIBED + i] ^ c) + _popcount(codes[3 * DESCRIBED + i] ^ d)
+                bits += popcount(codes[2 * DESCRIBED + i] ^ c) + popcount(codes[3 * DESCRIBED + i] ^ d)
             nearest[i] = min(nearest[i], np.uint32(np.uint32(bits) << 16 | i << 8 | j))
     for k in range(count):
         other = nearest[k]

@@ -114,6 +114,7 @@ def _fill(
     _take_best(record, minutiae)
     _measure_crowding(record)
     rounded = _minutiae(records)
+    # Backwards, so that the best one is divided last.
     for i in range(len(rounded) - 1, -1, -1):
         rounded[i, CONFIDENCE] /= rounded[0, CONFIDENCE]
     describe(rounded, network, record["codes"])
