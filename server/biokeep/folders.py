@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-import charset_normalizer
-
 _SYSTEM_NAMES = {"__macosx", "@eadir", "$recycle.bin", "thumbs.db", "desktop.ini", "icon\r"}
 
 
@@ -27,11 +25,3 @@ def walk(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Pat
         entries = sorted((entry.name, entry.is_dir()) for entry in listing if not is_clutter(entry.name))
     for name, is_folder in entries:
         yield from walk(folder / name, ancestors | {real}) if is_folder else [folder / name]
-
-
-def text_of(content: bytes) -> str | None:
-    """A text file as editors, shells and spreadsheets save it. None if it is not text."""
-    best = charset_normalizer.from_bytes(
-        content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    return None if best is None else str(best)

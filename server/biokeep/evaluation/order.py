@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from biokeep.evaluation.errors import EvaluationError
 from biokeep.evaluation.folder import Item
-from biokeep.folders import readable, text_of
+from biokeep.folders import readable
+from biokeep.saved_text import text_of
 
 
 def in_time_order(items: Sequence[Item], listing: bytes | None) -> list[Item]:

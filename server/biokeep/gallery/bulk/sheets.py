@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from biokeep.errors import InvalidError
-from biokeep.folders import text_of
+from biokeep.saved_text import text_of
 
 _DELIMITERS = ",;\t|"
 _ID_TITLES = ("subject", "subject_id", "id", "person_id", "user_id", "employee_id")
