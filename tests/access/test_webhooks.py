@@ -53,8 +53,9 @@ def test_events_survive_a_crash_and_a_late_grant_comes_only_as_a_record(site, re
             lambda: all(each["detail"] == "the receiver answered 503" for each in door.deliveries().values())
         )
         api.process.kill()
-    # The lease of the dead process runs out.
+    # The lease of the dead process runs out, and so does any backoff that it set just before it died.
     site.sql("UPDATE outputs SET owned_until = 0")
+    site.sql("UPDATE deliveries SET due_at = 0 WHERE due_at IS NOT NULL")
     receiver.status = 200
     with site.api() as api, background.running(api.service):
         assert [Doorway(api).settled(event)["state"] for event in (granted, denied)] == ["delivered"] * 2
