@@ -29,7 +29,7 @@ def preview(service: Service) -> Response:
         raise TooLargeError("body_too_large", f"the console takes files of up to {MAX_FILE_BYTES >> 20} MiB")
     with _at_once:
         data = request.input_stream.read(request.content_length or 0)
-        jpeg, kind = service.cores.submit(_thumbnail, data).result()
+        jpeg, kind = service.cores.run(_thumbnail, data)
     return Response(jpeg, mimetype="image/jpeg", headers={KIND_HEADER: kind})
 
 
@@ -39,7 +39,7 @@ def practice_print(service: Service, finger: int, impression: int) -> Response:
     # Here, since importing the finger engine loads numba and OpenVINO.
     from biokeep.engine.finger import synthetic
 
-    return Response(service.cores.submit(synthetic.png, finger, impression).result(), mimetype="image/png")
+    return Response(service.cores.run(synthetic.png, finger, impression), mimetype="image/png")
 
 
 def _thumbnail(data: bytes) -> tuple[bytes, str]:

@@ -77,10 +77,8 @@ def detect(service: Service, caller: Caller, request: DetectRequest) -> Detectio
         )
     engine: Any = gallery.engine(Modality.FACE) if gallery else engines.load(best_installed())
     sample = single_sample(request.face, Modality.FACE, None, request.face_choice)
-    found = service.cores.submit(
-        engine.detect, sample, expression=request.expression, emotion=request.emotion
-    )
-    return Detection(**found.result())
+    found = service.cores.run(engine.detect, sample, expression=request.expression, emotion=request.emotion)
+    return Detection(**found)
 
 
 def comparison(
@@ -102,6 +100,6 @@ def comparison(
     (probe,) = extract(service, gallery, received)
     kept: Sample | None = sources.loads(source, stored.modality, stored.position) if source else None
     pictures = probe.sample.picture, kept.picture if kept else None
-    png = service.cores.submit(comparison_png, probe.template, theirs[0].template, *pictures).result()
+    png = service.cores.run(comparison_png, probe.template, theirs[0].template, *pictures)
     service.log(caller, Action.COMPARE, gallery.id, subject.id, template=template_id)
     return File(png, "image/png", "comparison.png")

@@ -71,7 +71,7 @@ def record(service: Service, caller: Caller, gallery_name: str, name: str, reque
         ]
         return list(records), request.file(list(records.values()), target.id, "export", left_out)
 
-    exported, file = service.cores.submit(build).result()
+    exported, file = service.cores.run(build)
     service.log(caller, Action.SUBJECT_EXPORT, gallery.id, subject.id, format=target.id, templates=exported)
     return file
 

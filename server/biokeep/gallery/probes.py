@@ -44,7 +44,7 @@ def extract(service: Service, gallery: Gallery, received: Received) -> list[Prob
     """Pictures are worked on side by side. Samples that come to the same template count once."""
     engines = [gallery.engine(sample.modality) for sample in received.samples]
     # Minutiae take less time than handing them to another thread.
-    each = service.on_cores if any(sample.picture for sample in received.samples) else map
+    each = service.cores.map if any(sample.picture for sample in received.samples) else map
     distinct: dict[bytes, Probe] = {}
     for probe in each(make_probe, engines, received.samples, received.labels):
         distinct.setdefault(probe.dumped, probe)

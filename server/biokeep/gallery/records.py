@@ -75,7 +75,7 @@ def inspect(service: Service, caller: Caller, request: RecordRequest) -> Descrip
 
 
 def validate(service: Service, caller: Caller, request: RecordRequest) -> Validation:
-    record, findings = service.cores.submit(biorecords.examine, request.record, request.format).result()
+    record, findings = service.cores.run(biorecords.examine, request.record, request.format)
     return Validation(
         format=record.format if record else None,
         valid=all(finding.severity is not biorecords.Severity.ERROR for finding in findings),
@@ -84,11 +84,11 @@ def validate(service: Service, caller: Caller, request: RecordRequest) -> Valida
 
 
 def convert(service: Service, caller: Caller, request: ConvertRequest) -> File:
-    return service.cores.submit(request.file, [request.read()], request.to, "converted").result()
+    return service.cores.run(request.file, [request.read()], request.to, "converted")
 
 
 def render(service: Service, caller: Caller, request: RenderRequest) -> File:
-    png = service.cores.submit(biorecords.render, request.read(), request.index).result()
+    png = service.cores.run(biorecords.render, request.read(), request.index)
     return File(png, "image/png", "record.png")
 
 

@@ -1,16 +1,16 @@
 """What the use cases share: the store, the indexes and the cores."""
 
 import logging
-import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from biokeep.errors import BiokeepError, NotFoundError
 from biokeep.gallery import bases
 from biokeep.gallery.callers import Caller
+from biokeep.gallery.cores import Cores
 from biokeep.gallery.indexes import Indexes
 from biokeep.gallery.policy import Gallery
 from biokeep.gallery.throttle import Throttle
@@ -20,9 +20,7 @@ from biokeep.store.errors import DamagedDataError
 from biokeep.store.session import Session, Transaction, report_damage
 from biokeep.store.store import Store
 from biokeep.store.subjects import Subject
-from biokeep.turns import turns
 
-T = TypeVar("T")
 Answer = TypeVar("Answer", bound=Model | None)
 
 _log = logging.getLogger("biokeep.gallery")
@@ -46,8 +44,7 @@ class Service:
         self.store = store
         bases.unlock(store)
         self.indexes = indexes or Indexes(store)
-        # Pictures are decoded only here, which bounds the memory that they take.
-        self.cores = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="engine")
+        self.cores = Cores()
         self.closing = threading.Event()
         self._afterwards = ThreadPoolExecutor(1, thread_name_prefix="learning")
         self._room_afterwards = threading.Semaphore(_WAITING_AFTERWARDS)
@@ -60,16 +57,10 @@ class Service:
         for _ in range(_JOBS):
             self.job_slots.acquire(timeout=_JOB_STOP_S)
         self._afterwards.shutdown()
-        self.cores.shutdown()
+        self.cores.close()
         self.indexes.close()
         bases.lock(self.store)
         self.store.close()
-
-    def on_cores(self, work: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
-        """As `map`, but side by side."""
-        results = self.cores.map(work, *arguments)
-        with turns.aside():
-            return list(results)
 
     def later(self, work: Callable[[], None]) -> None:
         """Run work that no answer waits for, or drop it if too much is waiting. Errors are only logged."""

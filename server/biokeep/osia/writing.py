@@ -69,7 +69,7 @@ def set_galleries(call: Call, person: str, encounter: str, query: Deferrable, bo
             for template, source in zip(model.templates, kept, strict=True)
         ]
 
-    fresh = list(call.service.cores.map(copied, joined))
+    fresh = call.service.cores.map(copied, joined)
     with changing(call) as change:
         known = change.person(person)
         copies = known.copies(encounter)

@@ -170,7 +170,7 @@ def start_import(service: Service, caller: Caller, gallery_name: str, request: I
 
     service.gallery(caller, gallery_name)
     archive = archives.of_zip(io.BytesIO(request.archive))
-    service.cores.submit(archive.unlock, passphrase).result()
+    service.cores.run(archive.unlock, passphrase)
     work = Import(service, caller, gallery_name, archive, make_plan(archive, request.csv, request), request)
     job = _Job(service, caller, gallery_name, "import", work.total)
     job.failures = work.failures
